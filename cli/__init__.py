@@ -1,0 +1,5 @@
+"""The `idlecost` command."""
+
+from idlecost.cli.app import main
+
+__all__ = ["main"]

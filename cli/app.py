@@ -1,0 +1,59 @@
+"""Assembles the commands, and turns failures into one line."""
+
+import importlib
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from idlecost.reports.terminal import warn
+from idlecost.trace import InputError
+
+# Each command is the function or Typer group of that name in the module of that name.
+COMMANDS = ("report", "counterfactual", "ingest", "ledger", "misses", "whatif", "session", "export", "prices", "lab")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"idlecost {version('idlecost')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """What your coding agents cost, what your pauses cost in cache misses, and what to change.
+
+    Start with: idlecost report --open
+    """
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(name="idlecost", no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_root)
+    for name in names:
+        command = getattr(importlib.import_module(f"idlecost.cli.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command line, and exit with its status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Loading only the command that was asked for keeps start-up short.
+    names = tuple(name for name in COMMANDS if name in arguments[:1]) or COMMANDS
+    try:
+        build_app(names)(arguments, prog_name="idlecost")
+    except InputError as error:
+        warn(str(error))
+        sys.exit(1)

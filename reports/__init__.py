@@ -1,0 +1,1 @@
+"""Results as terminal text, CSV, GFM, LaTeX, JSON, HTML and figures."""

@@ -1,0 +1,44 @@
+"""Keeps text from users' files as text in each output language."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# An underscore inside a word is not emphasis, and one dollar sign before a digit is not math.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|\$(?!\d)")
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After a row's end, LaTeX would take these as arguments.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+    }
+)
+_BEYOND_PDFLATEX = re.compile(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ]")
+
+
+def printable(text: str) -> str:
+    """Without line breaks, terminal escapes or direction overrides."""
+    return _CONTROL.sub(" ", text)
+
+
+def markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", printable(text))
+
+
+def latex(text: str) -> str:
+    """Characters that stock pdfLaTeX would stop on are written as their code points."""
+    return _BEYOND_PDFLATEX.sub(lambda match: f"(U+{ord(match[0]):04X})", printable(text).translate(_LATEX))
+
+
+def spreadsheet(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, str) and (value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))):
+        return f"'{value}"
+    return value

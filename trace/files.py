@@ -1,0 +1,33 @@
+"""Writing files so that a failure leaves what was there before."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from idlecost.trace.errors import InputError
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` once the block has ended well."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".idlecost-") as scratch:
+            yield Path(scratch)
+            moves = {file: folder / file.name for file in Path(scratch).iterdir()}
+            for target in moves.values():
+                if target.is_dir():
+                    raise InputError(f"{target}: a folder is in the way of this file; move it or write elsewhere")
+            for file, target in moves.items():
+                file.replace(target)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write here ({error.strerror or error}); choose another folder") from error
+
+
+def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> list[Path]:
+    """Write all of the named files into `folder`, or none."""
+    with staged(folder) as scratch:
+        for name, content in contents.items():
+            (scratch / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return [folder / name for name in contents]
