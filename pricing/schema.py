@@ -1,0 +1,48 @@
+"""The format of pricing.json and of users' price files."""
+
+from datetime import date
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+# The upper limit is there to refuse infinity.
+Rate = Annotated[float, Meta(ge=0, le=1e9)]
+
+# Both providers charge this per thousand searches, whatever the model.
+_LIST_WEB_SEARCH = 10.0
+
+
+class TokenRates(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """USD per million tokens. With no `write`, a write costs `input`; with no `long_write`, a long one `write`."""
+
+    input: Rate
+    write: Rate | None = None
+    long_write: Rate | None = None
+    read: Rate
+    output: Rate
+
+
+class LongContext(TokenRates, kw_only=True):
+    """The rates of a whole request whose input is more than `above` tokens."""
+
+    above: Annotated[int, Meta(gt=0, le=10**12)]
+
+
+class Period(TokenRates, kw_only=True):
+    """A model's prices from `start` until its next period. `tiers` multiply the token rates."""
+
+    start: date | None = field(name="from", default=None)
+    web_search: Rate = _LIST_WEB_SEARCH
+    long_context: LongContext | None = None
+    tiers: dict[str, Rate] = {}
+    source: str = ""
+
+
+# A model's periods in order (none: unpriced), or the name of the model whose prices it has.
+Entry = list[Period] | str
+
+
+class BookFile(Struct):
+    as_of: str
+    notice: list[str]
+    models: dict[str, Entry]
