@@ -2,11 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from typing import NamedTuple
 
 from idlecost.pricing.book import ANY_INPUT, STANDARD, STANDARD_TIERS, Band, Listing, PriceBook
 from idlecost.pricing.formula import Rates
 from idlecost.pricing.model_ids import as_written, canonical_model, is_regional, residency_multiplier
 from idlecost.pricing.schema import Entry, Period, TokenRates
+
+
+class Resolved(NamedTuple):
+    name: str
+    periods: list[Period]
+    regional: bool
 
 
 class DatedBook(PriceBook):
@@ -16,27 +23,27 @@ class DatedBook(PriceBook):
         self.as_of = as_of
         self.entries = entries
 
-    def resolve(self, model: str) -> tuple[str, list[Period]] | None:
-        """The name and periods of the entry that prices `model`. An entry for the very id wins over its model's."""
-        name, seen = model, set()
+    def resolve(self, model: str) -> Resolved | None:
+        """The entry that prices `model`, through any aliases. An entry for the very id wins over its model's."""
+        written, seen, regional = model, set(), False
         while True:
-            name = as_written(name) if as_written(name) in self.entries else canonical_model(name)
+            name = as_written(written) if as_written(written) in self.entries else canonical_model(written)
+            regional = regional or is_regional(written)
             if name in seen or name not in self.entries:
                 return None
             entry = self.entries[name]
             if not isinstance(entry, str):
-                return name, entry
+                # An entry written for a regional id already holds that region's price.
+                return Resolved(name, entry, regional and not is_regional(name))
             seen.add(name)
-            name = entry
+            written = entry
 
     def bands(
         self, provider: str | None, model: str | None, service_tier: str | None = None, inference_geo: str | None = None
     ) -> list[Band]:
         if not model or not (found := self.resolve(model)):
             return []
-        name, periods = found
-        # An entry written for a regional id already holds that region's price.
-        regional = is_regional(model) and not is_regional(name)
+        name, periods, regional = found
         premium = residency_multiplier(name, regional=regional, us_only=(inference_geo or "").lower() == "us")
         return list(_bands(periods, (service_tier or STANDARD).lower(), premium))
 
@@ -44,7 +51,7 @@ class DatedBook(PriceBook):
         if model is None:
             return [self._listing(name, name, entry) for name, entry in self.entries.items() if isinstance(entry, list)]
         found = self.resolve(model)
-        return [self._listing(model, *found)] if found else []
+        return [self._listing(model, found.name, found.periods)] if found else []
 
     def _listing(self, model: str, name: str, periods: list[Period]) -> Listing:
         tiers = [STANDARD, *sorted({tier for period in periods for tier in period.tiers})] if periods else []

@@ -6,7 +6,7 @@ _CONTEXT_MARK = re.compile(r"\[1m\]$")
 _BEDROCK = re.compile(r"(?:arn:[^/]+/)?(?:(?P<route>[a-z-]+)\.)?anthropic\.(?P<model>.+?)(?:-v\d+(?::\w+)*)?")
 _VERTEX = re.compile(r"(?:(?:.+/)?publishers/anthropic/models/)?(?P<model>claude-.+?)(?:(?:-v\d+)?@\w+)?")
 _DATE_SUFFIX = re.compile(r"-20\d\d(-?)[01]\d\1[0-3]\d$")
-_CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d+)(?:[-.](\d+))?")
+_CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(?:(\d+)(?:[-.](\d+))?)?")
 
 _RESIDENCY_PREMIUM = 1.1
 _FIRST_WITH_REGIONAL_PREMIUM = (4, 5)
@@ -32,7 +32,10 @@ def is_regional(model: str) -> bool:
 
 def residency_multiplier(name: str, *, regional: bool, us_only: bool) -> float:
     """Claude's premium for keeping inference in one region. The two ways to ask for that do not stack."""
-    numbered = _CLAUDE_VERSION.match(canonical_model(name))
-    version = (int(numbered[1]), int(numbered[2] or 0)) if numbered else (0, 0)
+    claude = _CLAUDE_VERSION.match(canonical_model(name))
+    if not claude:
+        return 1
+    # The only unnumbered ids, such as Mythos Preview's, are newer than both premiums.
+    version = (int(claude[1]), int(claude[2] or 0)) if claude[1] else _FIRST_WITH_US_PREMIUM
     applies = (regional and version >= _FIRST_WITH_REGIONAL_PREMIUM) or (us_only and version >= _FIRST_WITH_US_PREMIUM)
     return _RESIDENCY_PREMIUM if applies else 1

@@ -143,7 +143,7 @@ def _entry(name: str, content: object, path: Path, packaged: DatedBook) -> Entry
     starts = [period.start or date.min for period in periods]
     if any(later <= earlier for earlier, later in pairwise(starts)):
         raise _Fault(f'{place}: the periods are out of order; give each after the first a later "from" day')
-    _, listed = packaged.resolve(name) or (name, [])
+    listed = found.periods if (found := packaged.resolve(name)) else []
     return [*(period for period in listed if (period.start or date.min) < starts[0]), *periods]
 
 

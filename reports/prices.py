@@ -51,10 +51,10 @@ def _table(book: PriceBook, subject: str, columns: list[Column], rows: list[Row]
     )
     return Table(
         name="prices",
-        title=f"{subject}, USD per million tokens (prices as of {book.as_of})",
+        title=f"{subject}, USD per million tokens",
         columns=[*columns, _CONTEXT, *_RATE_COLUMNS],
         rows=rows,
-        notes=[legend, *notes],
+        notes=[f"Prices as of {book.as_of}.", legend, *notes],
         keys=_KEYS,
         basis={"prices_as_of": book.as_of},
     )
