@@ -1,5 +1,31 @@
 """Agent logs and round traces into DuckDB."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from idlecost.trace.errors import InputError
 
-__all__ = ["InputError"]
+if TYPE_CHECKING:
+    from idlecost.trace.exporting import export
+    from idlecost.trace.ingestion import IngestResult, ingest
+    from idlecost.trace.inputs import connect
+    from idlecost.trace.store import default_store
+    from idlecost.trace.synthetic import write_synthetic_trace
+else:
+    _MODULES = {
+        "IngestResult": "ingestion",
+        "connect": "inputs",
+        "default_store": "store",
+        "export": "exporting",
+        "ingest": "ingestion",
+        "write_synthetic_trace": "synthetic",
+    }
+
+    def __getattr__(name: str) -> object:
+        # Loaded on first use, so that the log-reading workers start without DuckDB.
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+__all__ = ["IngestResult", "InputError", "connect", "default_store", "export", "ingest", "write_synthetic_trace"]

@@ -1,0 +1,307 @@
+"""Claude Code's session logs."""
+
+import os
+import re
+from collections.abc import Container
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from idlecost.trace.agents import LogReader
+from idlecost.trace.conversation import Conversation, extend
+from idlecost.trace.sighting import Count, Sighting, seconds
+
+
+class _WriteSplit(Struct, gc=False):
+    ephemeral_5m_input_tokens: Count = None
+    ephemeral_1h_input_tokens: Count = None
+
+
+class _ServerTools(Struct, gc=False):
+    web_search_requests: Count = None
+
+
+class _Usage(Struct, gc=False):
+    input_tokens: Count = None
+    cache_creation_input_tokens: Count = None
+    cache_read_input_tokens: Count = None
+    output_tokens: Count = None
+    cache_creation: _WriteSplit | None = None
+    server_tool_use: _ServerTools | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    inference_geo: str | None = None
+    iterations: "list[_Usage] | None" = None
+    # Only on iterations.
+    type: str | None = None
+    model: str | None = None
+
+    def input_side(self) -> tuple[int, int, int]:
+        """Plain, written and read tokens."""
+        written, split = self.cache_creation_input_tokens, self.cache_creation
+        if written is None and split:
+            written = (split.ephemeral_5m_input_tokens or 0) + (split.ephemeral_1h_input_tokens or 0)
+        return self.input_tokens or 0, written or 0, self.cache_read_input_tokens or 0
+
+
+class _MissReason(Struct, gc=False):
+    type: str | None = None
+
+
+class _Diagnostics(Struct, gc=False):
+    cache_miss_reason: _MissReason | None = None
+
+
+# Free text stays Raw: it is never needed, and may not even be UTF-8.
+class _Block(Struct, gc=False):
+    type: str | None = None
+    id: str | None = None
+    name: str | None = None
+    tool_use_id: str | None = None
+    text: Raw = Raw(b"")
+
+
+class _Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    usage: _Usage | None = None
+    diagnostics: _Diagnostics | None = None
+    content: Raw = Raw(b"")
+
+
+class _ToolOutcome(Struct, gc=False, rename="camel"):
+    usage: Raw = Raw(b"")
+
+
+class _Progress(Struct, gc=False, rename="camel"):
+    agent_id: str | None = None
+    message: "_Record | str | None" = None
+
+
+class _Record(Struct, gc=False, rename="camel"):
+    type: str | None = None
+    subtype: str | None = None
+    id: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    session_id: str | None = None
+    agent_id: str | None = None
+    request_id: str | None = None
+    request_ref: Any = None
+    timestamp: str | float | None = None
+    cwd: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    origin: Any = None
+    message: _Message | None = None
+    data: _Progress | None = None
+    tool_use_result: Raw = Raw(b"")
+
+
+class _Kind(Struct):
+    type: Any = None
+    data: Any = None
+
+
+_decode_record = msgspec.json.Decoder(_Record, strict=False).decode
+_decode_blocks = msgspec.json.Decoder(list[_Block]).decode
+_decode_outcome = msgspec.json.Decoder(_ToolOutcome).decode
+_decode_usage = msgspec.json.Decoder(_Usage, strict=False).decode
+_AUTOMATIC_TEXT = re.compile(rb'"(\s|\\n)*(<task-notification>|This session is being continued)')
+_COMPACTIONS = ("compact_boundary", "microcompact_boundary")
+_EXTRA_ITERATIONS = ("advisor_message", "compaction")
+
+
+class Reader(LogReader):
+    provider = "claude"
+
+    def __init__(self, fallback_session_id: str) -> None:
+        super().__init__(fallback_session_id)
+        self._conversations: dict[tuple[str, str | None], Conversation] = {}
+        self._main: Conversation | None = None
+        self._calls: dict[tuple[str, str], Sighting] = {}
+        self._seen_inputs: set[int] = set()
+        self._tool_names: dict[str | None, str | None] = {}
+        self._request_starts: dict[str | None, float | None] = {}
+        self._sidechain_roots: dict[str | None, str] = {}
+        self._latest_root: str | None = None
+        self._has_parent_links = False
+
+    @staticmethod
+    def default_folders() -> list[Path]:
+        named = [entry.strip() for entry in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if entry.strip()]
+        return [Path(root).expanduser() / "projects" for root in named or ("~/.claude", "~/.config/claude")]
+
+    @staticmethod
+    def recognizes(record_type: object, keys: Container[str]) -> bool:
+        if record_type in ("user", "assistant"):
+            return "message" in keys
+        return record_type is not None and ("sessionId" in keys or "leafUuid" in keys or "snapshot" in keys)
+
+    def needs(self, line: bytes) -> bool:
+        kind = msgspec.json.decode(line, type=_Kind)
+        nested = kind.type == "progress" and isinstance(kind.data, dict) and "agentId" in kind.data
+        return nested or kind.type in ("user", "assistant")
+
+    def feed(self, line: bytes) -> None:
+        record = _decode_record(line)
+        if record.type == "progress":
+            if not record.data or not isinstance(nested := record.data.message, _Record):
+                return
+            nested.session_id, nested.cwd, nested.is_sidechain = record.session_id, record.cwd, True
+            nested.agent_id, nested.timestamp = record.data.agent_id, nested.timestamp or record.timestamp
+            record = nested
+        if record.type == "assistant" and record.message:
+            self._assistant(record, record.message)
+        elif record.type == "user" and record.message:
+            self._user(record, record.message)
+        elif record.type == "system" and record.subtype in _COMPACTIONS:
+            self._conversation(record).compaction()
+        elif record.type == "api-request":
+            self._request_starts[record.id] = seconds(record.timestamp)
+        elif record.is_sidechain and not record.agent_id:
+            self._sidechain_root(record)
+        elif record.cwd:
+            self._conversation(record)
+
+    def _conversation(self, record: _Record) -> Conversation:
+        session_id = record.session_id or (self._main.session_id if self._main else self.fallback_session_id)
+        agent = record.agent_id or (self._sidechain_root(record) if record.is_sidechain else None)
+        conversation = self._conversations.get((session_id, agent))
+        if conversation is None:
+            if agent:
+                conversation = Conversation(f"agent-{agent}:{session_id}", session_id, is_subagent=True)
+            else:
+                conversation = Conversation(session_id)
+                # A resumed session may keep the old id on the lines that it copied.
+                if self._main and (record.parent_uuid or not self._has_parent_links):
+                    conversation.latest = self._main.latest
+            self._conversations[session_id, agent] = conversation
+        if not agent:
+            self._main = conversation
+            self._has_parent_links |= record.parent_uuid is not None
+        conversation.folder = conversation.folder or record.cwd
+        return conversation
+
+    def _sidechain_root(self, record: _Record) -> str:
+        """Old versions give subagents no id, so the first record of each chain names it."""
+        root = self._sidechain_roots.get(record.parent_uuid) if record.parent_uuid else None
+        if root is None:
+            is_prompt = record.type == "user" and record.message and not _tool_results(_blocks(record.message))
+            root = (None if is_prompt else self._latest_root) or record.uuid or "sidechain"
+        self._sidechain_roots[record.uuid] = self._latest_root = root
+        return root
+
+    def _user(self, record: _Record, message: _Message) -> None:
+        conversation, at, blocks = self._conversation(record), seconds(record.timestamp), _blocks(message)
+        if record.uuid:
+            seen = hash((conversation.session_id, record.uuid, at))
+            if seen in self._seen_inputs:
+                return
+            self._seen_inputs.add(seen)
+        if results := _tool_results(blocks):
+            conversation.tool_result(at, self._tool_names.pop(results[-1].tool_use_id, None))
+            self._subagent_summary(conversation, record, at)
+            return
+        if record.is_compact_summary:
+            conversation.compaction()
+        origin = record.origin.get("kind") if isinstance(record.origin, dict) else None
+        automatic = (
+            record.is_meta
+            or record.is_compact_summary
+            or origin not in (None, "human")
+            or _AUTOMATIC_TEXT.match(memoryview(blocks[0].text if blocks else message.content))
+        )
+        conversation.user_message(at, typed_by_person=not automatic)
+
+    def _subagent_summary(self, conversation: Conversation, record: _Record, at: float | None) -> None:
+        try:
+            usage = _decode_usage(_decode_outcome(record.tool_use_result).usage)
+        except msgspec.DecodeError:
+            # A tool's result has any shape, and few have usage.
+            return
+        if any(usage.input_side()):
+            summary = conversation.aside(at)
+            summary.role, summary.call_id = "summary", f"summary|{record.uuid}|{at}|{usage.input_side()}"
+            _take_usage(summary, usage, None)
+            self.sightings.append(summary)
+
+    def _assistant(self, record: _Record, message: _Message) -> None:
+        conversation, usage = self._conversation(record), message.usage
+        if usage is None or message.model == "<synthetic>":
+            return
+        input_side, output = usage.input_side(), usage.output_tokens or 0
+        if not (output or any(input_side) or usage.iterations):
+            return
+        at, message_id = seconds(record.timestamp), message.id or record.uuid or record.timestamp
+        if record.request_id:
+            call_id = f"{message_id}|{record.request_id}"
+        else:
+            call_id = f"{message_id}|{conversation.session_id}|{input_side}"
+        call = self._calls.get((conversation.session_id, call_id))
+        if call is None:
+            call = self._calls[conversation.session_id, call_id] = conversation.begin_call(at)
+            call.call_id, call.round_id = call_id, message.id
+            if not record.request_id and record.uuid:
+                call.copy_id = f"{message_id}|{input_side}|{record.uuid}|{at}"
+            self.sightings.append(call)
+        else:
+            extend(call, at)
+        if (output, sum(input_side)) > (call.output_tokens, call.prefix_tokens + call.newly_append_tokens):
+            _take_usage(call, usage, message.model)
+        if output == call.output_tokens:
+            # The last line of a response may add these without raising a count.
+            if usage.server_tool_use:
+                call.web_searches = max(call.web_searches, usage.server_tool_use.web_search_requests or 0)
+            if usage.speed == "fast" or usage.service_tier == "batch":
+                call.service_tier = "fast" if usage.speed == "fast" else "batch"
+            if usage.inference_geo and usage.inference_geo.lower() == "us":
+                call.inference_geo = "us"
+            if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type != "message"):
+                self._iterations(conversation, call, usage.iterations)
+        if message.diagnostics and message.diagnostics.cache_miss_reason:
+            call.miss_reason = message.diagnostics.cache_miss_reason.type or call.miss_reason
+        if isinstance(record.request_ref, str):
+            call.requested_at = self._request_starts.get(record.request_ref) or call.requested_at
+        for block in _blocks(message):
+            if block.name:
+                self._tool_names[block.id] = block.name
+
+    def _iterations(self, conversation: Conversation, call: Sighting, iterations: list[_Usage]) -> None:
+        for index, iteration in enumerate(iterations):
+            if iteration.type == "message":
+                call.context_tokens = sum(iteration.input_side())
+            elif iteration.type in _EXTRA_ITERATIONS:
+                call_id = f"{call.call_id}|{index}"
+                extra = self._calls.get((conversation.session_id, call_id))
+                if extra is None:
+                    extra = self._calls[conversation.session_id, call_id] = conversation.aside(call.occurred_at)
+                    self.sightings.append(extra)
+                extra.call_id, extra.round_id, extra.inference_geo = call_id, call.round_id, call.inference_geo
+                extra.copy_id = call.copy_id and f"{call.copy_id}|{index}"
+                _take_usage(extra, iteration, iteration.model)
+                if iteration.type == "compaction":
+                    extra.model, extra.service_tier, call.compacted = extra.model or call.model, call.service_tier, True
+
+
+def _blocks(message: _Message) -> list[_Block]:
+    try:
+        return _decode_blocks(message.content)
+    except msgspec.DecodeError:
+        # Plain text, or blocks of a shape to come.
+        return []
+
+
+def _tool_results(blocks: list[_Block]) -> list[_Block]:
+    return [block for block in blocks if block.type == "tool_result"]
+
+
+def _take_usage(call: Sighting, usage: _Usage, model: str | None) -> None:
+    plain, written, read = usage.input_side()
+    call.model, call.output_tokens = model, usage.output_tokens or 0
+    call.prefix_tokens, call.newly_append_tokens, call.cache_write_tokens = read, plain + written, written
+    if usage.cache_creation:
+        call.cache_write_1h_tokens = usage.cache_creation.ephemeral_1h_input_tokens or 0

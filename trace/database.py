@@ -1,0 +1,81 @@
+"""Opens DuckDB files, and words their failures for people."""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from idlecost.trace.errors import InputError
+
+LOCK_WAIT_SECONDS = 8.0
+# Past this DuckDB spills to disk. Each thread needs a share of it, so threads are capped too.
+_MEMORY_LIMIT = "1GB"
+_MAX_THREADS = 4
+_MAGIC = slice(8, 12), b"DUCK"
+_SPILL_FOLDER = Path(tempfile.gettempdir()) / f"idlecost-spill-{os.urandom(8).hex()}"
+
+
+def is_database(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(12)[_MAGIC[0]] == _MAGIC[1]
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: no such file; check the path") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+
+
+def open_database(path: Path, *, read_only: bool) -> DuckDBPyConnection:
+    """Waits briefly for another process to let go of the file."""
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            con = duckdb.connect(path.absolute(), read_only=read_only)
+            break
+        except duckdb.Error as error:
+            if not re.search(r"set lock|another process|already open", str(error)):
+                raise InputError(f"{path}: cannot be opened as a database ({cause(error)})") from error
+            if time.monotonic() > deadline:
+                holder = re.search(r"(?:held|open) in\s+(.+? \(PID \d+\))", str(error))
+                who = holder[1] if holder else "another process"
+                raise InputError(f"{path}: locked by {who}; close it or let it finish, then try again") from error
+            time.sleep(0.1)
+    if value(con, "SELECT current_setting('temp_directory')") != str(_SPILL_FOLDER):
+        con.execute("SET temp_directory = ?", [str(_SPILL_FOLDER)])
+    con.execute(
+        f"SET memory_limit = '{_MEMORY_LIMIT}'; SET threads = {min(os.cpu_count() or 1, _MAX_THREADS)};"
+        "SET autoinstall_known_extensions = false; SET enable_progress_bar = false; SET TimeZone = 'UTC'"
+    )
+    return con
+
+
+def value(con: DuckDBPyConnection, sql: str, *parameters: object) -> Any:
+    """The first cell of the result, or None."""
+    rows = con.execute(sql, parameters).fetchall()
+    return rows[0][0] if rows else None
+
+
+def table_names(con: DuckDBPyConnection) -> set[str]:
+    return {name.lower() for (name,) in con.execute("SHOW TABLES").fetchall()}
+
+
+def cause(error: duckdb.Error) -> str:
+    return re.sub(r"^[\w ]+ Error: ", "", str(error).partition("\n")[0])[:300]
+
+
+@contextmanager
+def blamed_on(subject: object) -> Iterator[None]:
+    """Turn DuckDB's complaints about files, memory and disk into one line about `subject`."""
+    try:
+        yield
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except (duckdb.OperationalError, duckdb.FatalException, duckdb.DataError) as error:
+        raise InputError(f"{subject}: {cause(error)}") from error

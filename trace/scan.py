@@ -1,0 +1,115 @@
+"""Tells what a file is from its content, and reads it if it is an agent's log."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO, Literal
+
+import msgspec
+
+from idlecost.trace.agents import LogReader, readers
+from idlecost.trace.errors import InputError
+from idlecost.trace.lines import read_lines
+
+_TRACE_KEYS = frozenset(("prefix_tokens", "newly_append_tokens", "timing_events"))
+_LINES_TO_RECOGNIZE = 2000
+_SPOOL_BATCH = 10_000
+_REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+class Scan(msgspec.Struct):
+    """What became of one file."""
+
+    kind: Literal["log", "trace", "other"] = "other"
+    unreadable_lines: int = 0
+    first_unreadable_line: int | None = None
+    # Why the file could not be read to its end.
+    error: str | None = None
+
+    def note_unreadable(self, number: int) -> None:
+        self.unreadable_lines += 1
+        self.first_unreadable_line = self.first_unreadable_line or number
+
+
+def scan_file(path: Path, spool: IO[bytes]) -> Scan:
+    """Append the file's sightings to `spool` as JSON lines."""
+    if path.suffix.lower() == ".parquet":
+        return Scan("trace")
+    scan, reader, line_count = Scan(), None, 0
+    try:
+        reader_type = _recognize(read_lines(path), scan)
+        if reader_type:
+            scan, reader = Scan("log"), reader_type(path.name.partition(".")[0])
+            feed = reader.feed
+            for line_count, line in enumerate(read_lines(path), 1):
+                try:
+                    feed(line)
+                except _REFUSED:
+                    if not _feed_again(reader, line):
+                        scan.note_unreadable(line_count)
+    except InputError as error:
+        scan.error = str(error)
+    if reader:
+        _spool(reader, line_count, spool)
+    return scan
+
+
+def _recognize(lines: Iterator[bytes], scan: Scan) -> type[LogReader] | None:
+    for number, line in enumerate(islice(lines, _LINES_TO_RECOGNIZE), 1):
+        try:
+            keys = _decode_keys(_whole_characters(line))
+            record_type = msgspec.json.decode(keys["type"]) if "type" in keys else None
+        except _REFUSED:
+            if _is_unreadable(_whole_characters(line), None):
+                scan.note_unreadable(number)
+            continue
+        if not _TRACE_KEYS.isdisjoint(keys):
+            scan.kind, scan.unreadable_lines, scan.first_unreadable_line = "trace", 0, None
+            return None
+        for reader_type in readers():
+            if reader_type.recognizes(record_type, keys):
+                return reader_type
+    return None
+
+
+def _whole_characters(line: bytes) -> bytes:
+    """JavaScript writes half an emoji where it cuts text short, and msgspec refuses that even in skipped fields."""
+    return _SURROGATE.sub(rb"\\ufffd", line)
+
+
+def _feed_again(reader: LogReader, line: bytes) -> bool:
+    line = _whole_characters(line)
+    try:
+        reader.feed(line)
+    except _REFUSED:
+        return not _is_unreadable(line, reader)
+    return True
+
+
+def _is_unreadable(line: bytes, reader: LogReader | None) -> bool:
+    """Blank lines, unknown records and a last line that is still being written are not."""
+    if not line.strip():
+        return False
+    try:
+        _decode_keys(line)
+    except _REFUSED:
+        return line.endswith(b"\n") or not line.lstrip().startswith(b"{")
+    try:
+        return reader is not None and reader.needs(line)
+    except _REFUSED:
+        return True
+
+
+def _spool(reader: LogReader, line_count: int, spool: IO[bytes]) -> None:
+    latest: dict[str, float] = {}
+    for position, sighting in enumerate(reader.sightings, 1):
+        # The order of the lines outranks a clock that stepped back.
+        ordered_at = latest[sighting.session_id] = max(latest.get(sighting.session_id, 0), sighting.occurred_at or 0)
+        sighting.provider, sighting.source_lines = reader.provider, line_count
+        sighting.position, sighting.ordered_at = position, ordered_at
+    for start in range(0, len(reader.sightings), _SPOOL_BATCH):
+        spool.write(_encode_lines(reader.sightings[start : start + _SPOOL_BATCH]))

@@ -1,0 +1,1 @@
+FROM identified_calls ANTI JOIN replays USING (session_id, call_id)

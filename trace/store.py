@@ -1,0 +1,57 @@
+"""The store: where it is, its format, and the tables derived from its sightings."""
+
+import os
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from idlecost.trace.database import table_names, value
+from idlecost.trace.errors import InputError
+from idlecost.trace.pipeline import TRACE_SQL
+
+STORE_FORMAT = 1
+
+
+def default_store() -> Path:
+    """`IDLECOST_DB`, or else a file in the platform's data folder."""
+    named = os.environ.get("IDLECOST_DB")
+    return Path(named).expanduser() if named else data_folder() / "idlecost.duckdb"
+
+
+def data_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("idlecost", appauthor=False)
+
+
+def create_tables(con: DuckDBPyConnection) -> None:
+    con.execute(TRACE_SQL.text("schema"))
+    con.execute("INSERT INTO idlecost VALUES (?)", [STORE_FORMAT])
+
+
+def is_store(con: DuckDBPyConnection, name: object) -> bool:
+    """Raises for a store that is newer than this version understands."""
+    if "idlecost" not in table_names(con):
+        return False
+    found = value(con, "SELECT max(format_version) FROM idlecost")
+    if found != STORE_FORMAT:
+        raise InputError(f"{name}: store format {found} is newer than this idlecost's {STORE_FORMAT}; upgrade idlecost")
+    return True
+
+
+def derive(con: DuckDBPyConnection) -> None:
+    """Rebuild `steps`, `rounds` and `uncounted` from all sightings, so that no total depends on ingest order."""
+    [(has_calls, has_trace_rows)] = con.execute(
+        "SELECT count(call_id) > 0, count(call_id) < count(*) FROM sightings"
+    ).fetchall()
+    TRACE_SQL.run(con, ["identified_calls", "replays"], into="CREATE TEMP TABLE replays AS")
+    parts = []
+    if has_calls:
+        parts.append(TRACE_SQL.chain("identified_calls", "billed_calls", "session_ranks", "call_rounds"))
+    if has_trace_rows or not has_calls:
+        parts.append(TRACE_SQL.text("trace_rounds"))
+    con.execute("CREATE TEMP TABLE linked_rounds AS " + " UNION ALL ".join(f"({part})" for part in parts))
+    TRACE_SQL.run(con, ["project_names", "steps"], into="CREATE OR REPLACE TABLE steps AS")
+    TRACE_SQL.run(con, ["rounds"], into="CREATE OR REPLACE VIEW rounds AS")
+    TRACE_SQL.run(con, ["uncounted"], into="CREATE OR REPLACE TABLE uncounted AS")
+    con.execute("DROP TABLE linked_rounds; DROP TABLE replays")

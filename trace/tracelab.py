@@ -1,0 +1,61 @@
+"""Gives a connection to one of TraceLab's databases a temporary `steps` table. The file is never written."""
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from idlecost.trace.database import cause, table_names, value
+from idlecost.trace.errors import InputError
+from idlecost.trace.pipeline import TRACE_SQL
+from idlecost.trace.round_trace import ROUND_FIELDS, drop_staged_rows, stage_rows, typed_columns
+from idlecost.trace.store import is_store
+
+_TABLES = {
+    "rounds": {"round_pk": "BIGINT"} | ROUND_FIELDS,
+    "timing_events": {"round_pk": "BIGINT", "event_index": "BIGINT", "event_type": "VARCHAR", "timestamp": "TIMESTAMP"},
+    "tool_calls": {"round_pk": "BIGINT", "emitted_at": "TIMESTAMP", "result_at": "TIMESTAMP"},
+}
+
+
+def ensure_steps(con: DuckDBPyConnection, name: object = "the database") -> None:
+    """Make `steps` readable on a connection to a store or to a TraceLab database."""
+    tables = table_names(con)
+    if "idlecost_adapted" in tables or is_store(con, name):
+        return
+    if not {"rounds", "timing_events"} <= tables or not {"round_pk", "prefix_tokens"} <= set(_columns(con, "rounds")):
+        raise InputError(f"{name}: neither an idlecost store nor a TraceLab database; make one with `idlecost ingest`")
+    relations = ", ".join(f"tracelab_{table} AS ({_typed_table(con, table, tables)})" for table in _TABLES)
+    try:
+        fault = stage_rows(con, f"WITH {relations} FROM ({TRACE_SQL.text('tracelab_rows')})", {})
+    except (duckdb.ConversionException, duckdb.BinderException) as error:
+        raise InputError(f"{name}: not a valid TraceLab database ({cause(error)})") from error
+    if fault:
+        round_pk = value(con, "SELECT round_pk FROM rounds ORDER BY round_pk LIMIT 1 OFFSET ?", fault[0] - 1)
+        raise InputError(f"{name}: round_pk {round_pk}: {fault[1]}")
+    sightings = "SELECT position AS rowid, 1 AS trace_id, NULL::VARCHAR AS awaited_tool, * FROM incoming"
+    con.execute(
+        f"CREATE TEMP TABLE linked_rounds AS WITH sightings AS ({sightings}) FROM ({TRACE_SQL.text('trace_rounds')})"
+    )
+    drop_staged_rows(con)
+    TRACE_SQL.run(con, ["project_names", "steps"], into="CREATE OR REPLACE TEMP TABLE steps AS")
+    con.execute("DROP TABLE linked_rounds; CREATE TEMP VIEW idlecost_adapted AS SELECT true")
+
+
+def _columns(con: DuckDBPyConnection, table: str) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in con.execute(f"DESCRIBE {table}").fetchall()}
+
+
+def _typed_table(con: DuckDBPyConnection, table: str, tables: set[str]) -> str:
+    """TraceLab's column types were inferred from the data, and optional columns may be missing."""
+    if table not in tables:
+        return f"SELECT {typed_columns(_TABLES[table], set())} LIMIT 0"
+    columns = _columns(con, table)
+    plain = {
+        name: f"\"{name}\" ->> '$'" if columns[name] == "JSON" else f'"{name}"'
+        for name in _TABLES[table]
+        if name in columns
+    }
+    if table == "timing_events":
+        # The first release has no index: there, row order gives it.
+        plain.setdefault("event_index", "rowid")
+    source = ", ".join(f'{expression} AS "{name}"' for name, expression in plain.items())
+    return f"SELECT {typed_columns(_TABLES[table], set(plain))} FROM (SELECT {source} FROM {table})"
