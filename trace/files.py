@@ -1,5 +1,6 @@
 """Writing files so that a failure leaves what was there before."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -23,6 +24,23 @@ def staged(folder: Path) -> Iterator[Path]:
                 file.replace(target)
     except OSError as error:
         raise InputError(f"{folder}: cannot write here ({error.strerror or error}); choose another folder") from error
+
+
+@contextmanager
+def new_private_file(path: Path) -> Iterator[Path]:
+    """A draft that becomes `path`, for its owner only. Raises FileExistsError if another run was there first."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".idlecost-") as scratch:
+        draft = Path(scratch, "draft")
+        yield draft
+        draft.chmod(0o600)
+        try:
+            os.link(draft, path)
+        except OSError:
+            if path.exists():
+                raise
+            # Memory sticks and some network drives have no hard links.
+            draft.rename(path)
 
 
 def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> list[Path]:

@@ -3,9 +3,10 @@
 import glob
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,7 @@ from duckdb import DuckDBPyConnection
 from idlecost.trace.database import blamed_on, is_database, open_database, value
 from idlecost.trace.discovery import Discovery, Found, default_folders, discover
 from idlecost.trace.errors import InputError
+from idlecost.trace.files import new_private_file
 from idlecost.trace.pipeline import TRACE_SQL
 from idlecost.trace.round_trace import is_round_parquet, load_trace, stored_path
 from idlecost.trace.scan import Scan
@@ -134,33 +136,31 @@ def _write(store: Path, files: Mapping[Path, Found], named: list[Path], progress
         with _private_files(), tempfile.TemporaryDirectory(prefix="idlecost-") as scratch:
             scans, spools = scan_files({path: found.size for path, found in files.items()}, Path(scratch), progress)
             progress(1)
-            if is_new:
-                store.parent.mkdir(parents=True, exist_ok=True)
-                # Built under another name, so that the store either is whole or does not exist.
-                with tempfile.TemporaryDirectory(dir=store.parent, prefix=".idlecost-") as folder:
-                    with _transaction(Path(folder, "new.duckdb")) as con:
-                        create_tables(con)
-                        _load(con, files, scans, spools, named)
-                    if _publish(Path(folder, "new.duckdb"), store):
-                        return
-            with _transaction(store) as con:
-                _load(con, files, scans, spools, named)
+            load = partial(_load, files=files, scans=scans, spools=spools, named=named)
+            if not (is_new and _create(store.resolve(), load)):
+                with _transaction(store) as con:
+                    load(con)
     except OSError as error:
         raise InputError(
             f"{store}: cannot be written ({error.strerror}); free some space or choose another place"
         ) from error
 
 
-def _publish(built: Path, store: Path) -> bool:
-    """False if another run has made the store meanwhile."""
-    if store.exists() and store.stat().st_size == 0:
-        store.unlink()
-    if not store.exists():
-        # A deleted store's log must not be replayed into this one.
-        Path(f"{store}.wal").unlink(missing_ok=True)
+def _create(store: Path, load: Callable[[DuckDBPyConnection], None]) -> bool:
+    """The store either is whole or does not exist. False if another run has made it meanwhile."""
     try:
-        os.link(built, store.resolve())
+        with new_private_file(store) as draft:
+            with _transaction(draft) as con:
+                create_tables(con)
+                load(con)
+            if store.exists() and store.stat().st_size == 0:
+                store.unlink()
+            if not store.exists():
+                # A deleted store's log must not be replayed into this one.
+                Path(f"{store}.wal").unlink(missing_ok=True)
     except FileExistsError:
+        if not store.exists():
+            raise
         return False
     return True
 

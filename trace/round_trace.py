@@ -38,7 +38,8 @@ ROUND_FIELDS = dict.fromkeys(
         format INTEGER, call_hash UUID, previous_call_hash UUID, ordered_at TIMESTAMPTZ, role VARCHAR,
         project_folder VARCHAR, parent_session_id VARCHAR, is_subagent BOOLEAN, service_tier VARCHAR,
         inference_geo VARCHAR, cache_write_tokens BIGINT, web_searches BIGINT, context_tokens BIGINT,
-        typed_by_person BOOLEAN, compacted BOOLEAN, miss_reason VARCHAR)"""
+        typed_by_person BOOLEAN, awaited_tool VARCHAR, compacted BOOLEAN, miss_reason VARCHAR,
+        first_event_at TIMESTAMPTZ, requested_at TIMESTAMPTZ, occurred_at TIMESTAMPTZ)"""
 }
 _FIELDS = ROUND_FIELDS | {
     "timing_events": 'STRUCT(event_type VARCHAR, "timestamp" TIMESTAMPTZ)[]',
@@ -58,13 +59,9 @@ def typed_columns(fields: dict[str, str], present: set[str]) -> str:
 def stage_rows(con: DuckDBPyConnection, rows_sql: str, values: dict[str, object]) -> tuple[int, str] | None:
     """Offer rows of the round trace's shape as the view `incoming`. Returns the first faulty row and its fault."""
     con.execute(TRACE_SQL.text("count_fault"))
-    con.execute(
-        f"CREATE OR REPLACE TEMP TABLE staged AS WITH trace_rows AS ({rows_sql}) FROM ({TRACE_SQL.text('trace_sightings')})",
-        values | {"export_format": EXPORT_FORMAT},
-    )
-    con.execute(
-        "CREATE OR REPLACE TEMP VIEW incoming AS SELECT rowid - (SELECT min(rowid) FROM staged) + 1 AS position, * FROM staged"
-    )
+    sightings = f"WITH trace_rows AS ({rows_sql}) FROM ({TRACE_SQL.text('trace_sightings')})"
+    con.execute(f"CREATE OR REPLACE TEMP TABLE staged AS {sightings}", values | {"export_format": EXPORT_FORMAT})
+    TRACE_SQL.run(con, ["incoming"], into="CREATE OR REPLACE TEMP VIEW incoming AS")
     return con.execute("SELECT position, fault FROM incoming WHERE fault NOT NULL ORDER BY position LIMIT 1").fetchone()
 
 
@@ -146,7 +143,8 @@ def _place(path: Path, row: int) -> str:
 def _stored_twin(con: DuckDBPyConnection) -> int | None:
     """The trace whose rows equal the incoming ones, however either file was saved."""
     same_length = con.execute(
-        "SELECT trace_id FROM sightings WHERE trace_id NOT NULL GROUP BY 1 HAVING count(*) = (SELECT count(*) FROM incoming)"
+        "SELECT trace_id FROM sightings WHERE trace_id NOT NULL GROUP BY 1"
+        " HAVING count(*) = (SELECT count(*) FROM staged)"
     ).fetchall()
     for (trace_id,) in same_length:
         if not value(con, TRACE_SQL.text("differing_rows"), trace_id):

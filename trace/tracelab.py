@@ -31,7 +31,7 @@ def ensure_steps(con: DuckDBPyConnection, name: object = "the database") -> None
     if fault:
         round_pk = value(con, "SELECT round_pk FROM rounds ORDER BY round_pk LIMIT 1 OFFSET ?", fault[0] - 1)
         raise InputError(f"{name}: round_pk {round_pk}: {fault[1]}")
-    sightings = "SELECT position AS rowid, 1 AS trace_id, NULL::VARCHAR AS awaited_tool, * FROM incoming"
+    sightings = "SELECT position AS rowid, 1 AS trace_id, * FROM incoming"
     con.execute(
         f"CREATE TEMP TABLE linked_rounds AS WITH sightings AS ({sightings}) FROM ({TRACE_SQL.text('trace_rounds')})"
     )

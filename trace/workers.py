@@ -31,7 +31,7 @@ def scan_files(sizes: Mapping[Path, int], scratch: Path, progress: Progress) -> 
         workers = []
         for paths, spool in zip(others, spools[1:], strict=True):
             spool.with_suffix(".todo").write_bytes(b"\0".join(map(os.fsencode, paths)))
-            command = [sys.executable, "-P", "-m", __name__, spool]
+            command = [sys.executable, "-P", "-m", __name__, str(spool)]
             worker = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
             stack.callback(worker.kill)
             workers.append(worker)
@@ -55,7 +55,7 @@ def _shares(sizes: Mapping[Path, int]) -> list[list[Path]]:
 
 
 def _scan_share(paths: list[Path], spool: Path, progress: Progress = lambda _: None) -> list[Scan]:
-    scans = []
+    scans: list[Scan] = []
     with spool.open("wb") as sightings:
         for path in paths:
             progress(len(scans) / len(paths))

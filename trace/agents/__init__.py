@@ -15,6 +15,8 @@ class LogReader(ABC):
     """Reads one log file, line by line, knowing nothing of any other file."""
 
     provider: ClassVar[str]
+    # The agent's own tools. An export hides the name of every other.
+    public_tools: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, fallback_session_id: str) -> None:
         self.fallback_session_id = fallback_session_id

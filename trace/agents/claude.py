@@ -117,6 +117,10 @@ _EXTRA_ITERATIONS = ("advisor_message", "compaction")
 
 class Reader(LogReader):
     provider = "claude"
+    public_tools = (
+        *("Agent", "AskUserQuestion", "Bash", "Edit", "EnterPlanMode", "ExitPlanMode", "Glob", "Grep", "MultiEdit"),
+        *("NotebookEdit", "Read", "Skill", "Task", "TaskOutput", "TodoWrite", "WebFetch", "WebSearch", "Write"),
+    )
 
     def __init__(self, fallback_session_id: str) -> None:
         super().__init__(fallback_session_id)

@@ -77,6 +77,7 @@ _TRAILING_SECONDS = 0.05
 
 class Reader(LogReader):
     provider = "codex"
+    public_tools = ("apply_patch", "exec_command", "shell", "spawn_agent", "update_plan", "wait_agent", "write_stdin")
 
     def __init__(self, fallback_session_id: str) -> None:
         super().__init__(fallback_session_id)

@@ -2,6 +2,7 @@
 WITH timed AS (
     SELECT
         *,
+        idlecost.call_hash IS NOT NULL AS is_exported,
         [e FOR e IN timing_events
             IF coalesce(lower(e.event_type), '') NOT IN ('request_start', 'request_end', 'request_aborted')] AS events,
         [e.timestamp FOR e IN timing_events IF lower(e.event_type) = 'request_start'][-1] AS marked_start,
@@ -38,13 +39,16 @@ SELECT
     CASE WHEN lower(events[1].event_type) IN ('user_message', 'tool_result') THEN lower(events[1].event_type)
         ELSE 'other' END AS trigger,
     idlecost.typed_by_person AS typed_by_person,
+    idlecost.awaited_tool AS awaited_tool,
     idlecost.compacted AS compacted,
     idlecost.miss_reason AS miss_reason,
-    make_timestamp(epoch_us(coalesce(events[1].timestamp, list_min(times)))) AS first_event_at,
-    make_timestamp(epoch_us(coalesce(
+    make_timestamp(epoch_us(CASE WHEN is_exported THEN idlecost.first_event_at
+        ELSE coalesce(events[1].timestamp, list_min(times)) END)) AS first_event_at,
+    make_timestamp(epoch_us(CASE WHEN is_exported THEN idlecost.requested_at ELSE coalesce(
         marked_start, events[greatest(1, coalesce(first_output - 1, len(events)))].timestamp, list_min(times)
-    ))) AS requested_at,
-    make_timestamp(epoch_us(coalesce(events[first_output].timestamp, list_min(times), marked_start))) AS occurred_at,
+    ) END)) AS requested_at,
+    make_timestamp(epoch_us(CASE WHEN is_exported THEN idlecost.occurred_at
+        ELSE coalesce(events[first_output].timestamp, list_min(times), marked_start) END)) AS occurred_at,
     make_timestamp(epoch_us(list_max(times))) AS last_event_at,
     coalesce(
         CASE WHEN idlecost.format > $export_format THEN 'it was exported by a newer idlecost; upgrade idlecost' END,

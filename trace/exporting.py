@@ -1,0 +1,80 @@
+"""Writes rounds as a pseudonymized round trace."""
+
+import getpass
+from contextlib import suppress
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from idlecost.trace.agents import readers
+from idlecost.trace.database import blamed_on, is_database, table_names
+from idlecost.trace.errors import InputError
+from idlecost.trace.files import staged
+from idlecost.trace.keys import own_key_file, read_key
+from idlecost.trace.pipeline import TRACE_SQL
+from idlecost.trace.round_trace import EXPORT_FORMAT
+from idlecost.trace.tracelab import ensure_steps
+
+_JSON = "FORMAT json, TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%S.%fZ'"
+_COPY_OPTIONS = {
+    ".jsonl": f"{_JSON}, COMPRESSION uncompressed",
+    ".jsonl.gz": f"{_JSON}, COMPRESSION gzip",
+    ".parquet": "FORMAT parquet, COMPRESSION zstd",
+}
+
+
+def export(
+    con: DuckDBPyConnection,
+    path: str | Path,
+    *,
+    user: str | None = None,
+    key_file: str | Path | None = None,
+    round_filter: str | None = None,
+) -> int:
+    """Write a `.jsonl`, `.jsonl.gz` or `.parquet` file, whole or not at all. Returns the number of rounds.
+
+    `user` labels every round, as it is given. `round_filter` names a relation on `con` whose `round_pk` column
+    selects the rounds.
+    """
+    target = Path(path).expanduser()
+    options = next((sql for ending, sql in _COPY_OPTIONS.items() if target.name.lower().endswith(ending)), None)
+    if options is None:
+        raise InputError(f"{target}: the name does not tell the format; end it in {' or '.join(_COPY_OPTIONS)}")
+    ensure_steps(con)
+    key_path = Path(key_file).expanduser() if key_file else own_key_file()
+    _refuse_to_overwrite(con, target, key_path)
+    values = {
+        "secret": read_key(key_path),
+        "label": (user or "").strip() or None,
+        "login": _login(),
+        "export_format": EXPORT_FORMAT,
+        "public_tools": [tool for reader in readers() for tool in reader.public_tools],
+        "round_filter": round_filter or "steps",
+    }
+    with staged(target.parent) as scratch, blamed_on(target):
+        con.execute(TRACE_SQL.text("pseudonym"))
+        copy = f"COPY ({TRACE_SQL.chain('hashed_steps', 'export_rows')}) TO $draft ({options})"
+        [(rounds,)] = con.execute(copy, values | {"draft": str(scratch.absolute() / target.name)}).fetchall()
+        if not rounds:
+            raise InputError(f"{target}: not written, as there are no rounds to export; check the input and filters")
+    return int(rounds)
+
+
+def _refuse_to_overwrite(con: DuckDBPyConnection, target: Path, key_path: Path) -> None:
+    if not target.is_file():
+        return
+    if is_database(target):
+        raise InputError(f"{target}: this is a database, and is left as it is; choose another name")
+    sources = con.execute("SELECT path FROM sources").fetchall() if "idlecost" in table_names(con) else []
+    for source in (key_path, *(path for (path,) in sources)):
+        with suppress(OSError):
+            if target.samefile(source):
+                raise InputError(f"{target}: this is one of the inputs, and is left as it is; choose another name")
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        # A container's user may have no name.
+        return ""
