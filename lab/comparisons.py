@@ -1,0 +1,116 @@
+"""The predeclared comparisons between arms, each paired by case."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from statistics import fmean, median
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from idlecost.lab.billing import total
+from idlecost.lab.holds import COST, LATENCY, RELIABILITY
+from idlecost.lab.intervals import DECIMALS, paired_interval
+from idlecost.lab.measures import Observations, in_arms
+from idlecost.lab.observations import Observation
+from idlecost.lab.plan import Plan
+from idlecost.lab.schedule import ARMS
+
+Measure = Literal["correct_rate", "seconds", "usd"]
+Finding = Literal["improved", "worse", "no clear difference", "too few cases", "no baseline", "held"]
+
+READ_AGAINST_WRITE, PROMPT_CHANGE = "read against write, v1", "v2 against v1"
+# Each changes either the cache's state or the prompt, never both: the question, its arms, and those it is set against.
+_QUESTIONS = (
+    (READ_AGAINST_WRITE, "C", "B"),
+    ("read against write, v2", "E", "D"),
+    ("write against no cache", "B", "A"),
+    ("read against no cache", "C", "A"),
+    ("a write and one read against no cache", "BC", "A"),
+    (PROMPT_CHANGE, "DE", "BC"),
+)
+_VERDICT_OF: dict[Measure, str] = {"correct_rate": RELIABILITY, "seconds": LATENCY, "usd": COST}
+
+
+class Comparison(Struct, frozen=True):
+    question: str
+    measure: Measure
+    arms: str
+    against: str
+    cases: int
+    difference: float | None
+    low: float | None
+    high: float | None
+    verdict: str
+    finding: Finding
+
+    def _gain(self, change: float) -> float:
+        return change if self.measure == "correct_rate" else -change
+
+    @property
+    def direction(self) -> int:
+        """1 if the whole interval is on the better side of zero, -1 if on the worse, and otherwise 0."""
+        if self.low is None or self.high is None:
+            return 0
+        gains = self._gain(self.low), self._gain(self.high)
+        return (min(gains) > 0) - (max(gains) < 0)
+
+    @property
+    def looks_worse(self) -> bool:
+        """By the interval or, with too few cases for one, by the difference alone."""
+        return self._gain(self.difference or 0) < 0 if self.low is None else self.direction < 0
+
+
+def compare(plan: Plan, observations: Observations, held: Collection[str], *, baseline: bool) -> list[Comparison]:
+    comparisons = []
+    for measure, verdict in _VERDICT_OF.items():
+        scores: dict[str, dict[str, float]] = {arm: _scores(plan, in_arms(observations, arm), measure) for arm in ARMS}
+        for question, arms, against in _QUESTIONS:
+            # A cache hit earns no reliability points, so only the prompt change is compared on it.
+            if measure == "correct_rate" and question != PROMPT_CHANGE:
+                continue
+            # Nobody waits for the mean of a write and a read.
+            if measure == "seconds" and arms == "BC":
+                continue
+            if against == "A" and not baseline:
+                comparisons.append(
+                    Comparison(question, measure, arms, against, 0, None, None, None, verdict, "no baseline")
+                )
+                continue
+            differences = [
+                fmean(scores[arm][case] for arm in arms) - fmean(scores[arm][case] for arm in against)
+                for case in plan.cases
+                if all(case in scores[arm] for arm in arms + against)
+            ]
+            low, high = paired_interval(differences) or (None, None)
+            mean = round(fmean(differences), DECIMALS) if differences else None
+            found = Comparison(question, measure, arms, against, len(differences), mean, low, high, verdict, "held")
+            comparisons.append(found if verdict in held else replace(found, finding=_finding(found)))
+    return comparisons
+
+
+def _finding(comparison: Comparison) -> Finding:
+    if comparison.low is None:
+        return "too few cases"
+    return "improved" if comparison.direction > 0 else "worse" if comparison.direction else "no clear difference"
+
+
+def _scores(plan: Plan, observations: Observations, measure: Measure) -> dict[str, float]:
+    """One number for each case of one arm, however often the case was repeated."""
+    by_case: dict[str, list[Observation]] = defaultdict(list)
+    for seen in observations:
+        by_case[seen.attempt.case_id].append(seen)
+    scores = {case: _score(plan, repeats, measure) for case, repeats in by_case.items()}
+    return {case: score for case, score in scores.items() if score is not None}
+
+
+def _score(plan: Plan, repeats: Observations, measure: Measure) -> float | None:
+    if measure == "correct_rate":
+        passes = [seen.grade.outcome == "correct" for seen in repeats if seen.grade]
+        return fmean(passes) if passes else None
+    if measure == "seconds":
+        times = [seen.seconds(plan.contract.design.median_of) for seen in repeats if seen.temperature]
+        known = [time for time in times if time is not None]
+        return median(known) if known else None
+    spent, answers = total(seen.cost_usd for seen in repeats), {seen.attempt.step for seen in repeats if seen.finished}
+    return spent / len(answers) if spent is not None and answers else None

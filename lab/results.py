@@ -1,0 +1,143 @@
+"""Everything that a ledger shows, and the four verdicts on it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from idlecost.lab import measures
+from idlecost.lab.comparisons import PROMPT_CHANGE, Comparison, compare
+from idlecost.lab.contract import Contract
+from idlecost.lab.folder import FORMAT_VERSION, LEDGER
+from idlecost.lab.holds import CACHE, COST, HELD_BY, LATENCY, RELIABILITY, VERDICTS, Hold, find_holds
+from idlecost.lab.intervals import CONFIDENCE
+from idlecost.lab.ledger import read_ledger
+from idlecost.lab.measures import Observations, Row, in_arms
+from idlecost.lab.observations import observe
+from idlecost.lab.plan import Plan
+from idlecost.lab.schedule import ARMS
+from idlecost.pricing import PriceBook
+
+Baseline = Literal["documented", "unavailable", "unknown"]
+
+
+class Verdict(Struct, frozen=True):
+    status: Literal["observed", "hold"]
+    evidence: Row
+    holds: list[Hold]
+
+
+class Tradeoff(Struct, frozen=True):
+    """A way in which v2 is worse than v1. It is not confirmed while its verdict holds or it has no interval."""
+
+    kind: Literal["less reliable", "dearer", "slower"]
+    confirmed: bool
+    comparison: Comparison
+
+
+class Results(Struct, frozen=True, kw_only=True):
+    """Its fields are the keys of verdicts.json."""
+
+    format_version: int
+    simulated: bool
+    verdicts: dict[str, Verdict]
+    baseline: Baseline
+    tradeoffs: list[Tradeoff]
+    confidence: float
+    comparisons: list[Comparison]
+    cache: list[Row]
+    reliability: list[Row]
+    latency: list[Row]
+    cost: list[Row]
+    contract: Contract
+    hashes: dict[str, str]
+    change: dict[str, str]
+    # One row for each case and each attempt. They go to tables, not to verdicts.json.
+    cases: list[Row]
+    attempts: list[Row]
+
+
+def read_results(folder: Path, *, prices: PriceBook | None = None) -> Results:
+    """From the folder's ledger alone. With `prices`, attempts are priced again at their own dates."""
+    ledger = read_ledger(folder / LEDGER)
+    plan, observations = ledger.plan, observe(ledger, prices)
+    holds, evidence = find_holds(ledger, observations), _evidence(plan, observations)
+    verdicts = {}
+    for name in VERDICTS:
+        reasons = [hold for hold in holds if name in HELD_BY[hold.code]]
+        verdicts[name] = Verdict("hold" if reasons else "observed", evidence[name], reasons)
+    baseline = _baseline(plan, observations)
+    held = [name for name, verdict in verdicts.items() if verdict.holds]
+    comparisons = compare(plan, observations, held, baseline=baseline == "documented")
+
+    def by_arm(row: Callable[[Observations], Row]) -> list[Row]:
+        return [{"arm": name, **arm._asdict(), **row(in_arms(observations, name))} for name, arm in ARMS.items()]
+
+    changes = plan.changes()
+    return Results(
+        format_version=FORMAT_VERSION,
+        simulated=plan.contract.simulated or any(seen.attempt.simulated for seen in observations),
+        verdicts=verdicts,
+        baseline=baseline,
+        tradeoffs=_tradeoffs(comparisons),
+        confidence=CONFIDENCE,
+        comparisons=comparisons,
+        cache=by_arm(measures.cache_row),
+        reliability=by_arm(measures.reliability_row),
+        latency=by_arm(lambda seen: measures.latency_row(plan, seen)),
+        cost=by_arm(measures.cost_row),
+        contract=plan.contract,
+        hashes=plan.hashes,
+        change={"v1": "\n".join(old for old, _ in changes), "v2": "\n".join(new for _, new in changes)},
+        cases=measures.case_rows(plan, observations),
+        attempts=[measures.attempt_row(seen) for seen in observations],
+    )
+
+
+def _baseline(plan: Plan, observations: Observations) -> Baseline:
+    """Documented only if the API has a no-cache mode and the server is seen to obey it."""
+    if plan.contract.cache.mode == "implicit":
+        return "unavailable"
+    usages = [seen.usage for seen in in_arms(observations, "A") if seen.finished]
+    return "documented" if usages and all(usage.read == usage.write == 0 for usage in usages) else "unknown"
+
+
+def _evidence(plan: Plan, observations: Observations) -> dict[str, Row]:
+    writes, reads = in_arms(observations, "BD"), in_arms(observations, "CE")
+    written, read = measures.cache_row(writes), measures.cache_row(reads)
+    billed = [seen for seen in observations if seen.attempt.response.status != "rejected"]
+    price_dates = sorted({seen.attempt.price.as_of for seen in billed if seen.attempt.price})
+    return {
+        CACHE: {
+            "write_candidates": sum(seen.finished for seen in writes),
+            "writes": written["write"],
+            "read_candidates": sum(seen.finished for seen in reads),
+            "reads": read["read"],
+            "read_tokens": read["read_tokens"],
+            "write_equivalent": plan.contract.cache.write_equivalent,
+        },
+        LATENCY: {"cold": measures.latency_row(plan, writes), "warm": measures.latency_row(plan, reads)},
+        RELIABILITY: {
+            "v1": measures.reliability_row(in_arms(observations, "BC")),
+            "v2": measures.reliability_row(in_arms(observations, "DE")),
+        },
+        COST: measures.cost_row(observations)
+        | {
+            "break_even_reads": measures.break_even_reads(plan, observations),
+            "prices_as_of": ", ".join(price_dates) or None,
+            "priced_share": sum(seen.cost_usd is not None for seen in billed) / len(billed) if billed else None,
+        },
+    }
+
+
+def _tradeoffs(comparisons: Sequence[Comparison]) -> list[Tradeoff]:
+    return [
+        Tradeoff(
+            "less reliable" if found.measure == "correct_rate" else "dearer" if found.measure == "usd" else "slower",
+            confirmed=found.finding == "worse",
+            comparison=found,
+        )
+        for found in comparisons
+        if found.question == PROMPT_CHANGE and found.looks_worse
+    ]
