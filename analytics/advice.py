@@ -1,0 +1,76 @@
+"""One recommendation for a provider, from its policies' costs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from idlecost.analytics.causes import SHORT_TTL
+from idlecost.analytics.outcomes import Advice, PolicyCost, SelfTest
+
+# The lifetimes for main conversations and for subagents. Of equal savings, the earlier one is advised.
+TTL_POLICIES = {
+    "ttl-5m": ("5m", "5m"),
+    "ttl-1h": ("1h", "1h"),
+    "main-1h-subagents-5m": ("1h", "5m"),
+    "main-5m-subagents-1h": ("5m", "1h"),
+}
+LEAST_SESSIONS = 5
+_HALF_A_CENT = 0.005
+
+
+class BreakEven(NamedTuple):
+    keep_alive_seconds: float | None
+    pauses_needed: float | None
+    pauses_seen: int
+
+
+def advise(
+    policies: Sequence[PolicyCost], test: SelfTest | None, break_even: BreakEven, *, can_price_ttls: bool
+) -> Advice:
+    observed = policies[0]
+    known = [row for row in policies if row.saving_usd is not None]
+    settable = max((row for row in known if row.policy in TTL_POLICIES), key=_saving, default=None)
+    keep_alive = next((row for row in known if row.policy == "keep-alive"), None)
+    # A real setting goes before an add-on, however much more that might save.
+    best = settable if settable and (_is_sure(settable) or not (keep_alive and _is_sure(keep_alive))) else keep_alive
+
+    reason = None
+    if observed.total_cost_usd is None:
+        reason = "unpriced"
+    elif best is None:
+        reason = "no_gaps"
+    elif settable and not can_price_ttls:
+        reason, best = "no_long_rate", None
+    elif observed.sessions < LEAST_SESSIONS:
+        reason = "few_sessions"
+    elif test and test.is_poor:
+        reason = "self_test"
+    elif _saving(best) > _HALF_A_CENT and not _is_sure(best):
+        reason = "interval"
+
+    if reason or best is None:
+        verdict = "too_little_data"
+    else:
+        verdict = "change_nothing" if not _is_sure(best) else "hypothetical" if best.is_hypothetical else "change"
+    ttls = TTL_POLICIES.get(best.policy) if best else None
+    return Advice(
+        provider=observed.provider,
+        verdict=verdict,
+        reason=reason,
+        policy=best.policy if best else None,
+        settings={"promptCacheTtl": ttls[0], "subagentPromptCacheTtl": ttls[1]} if ttls and verdict == "change" else {},
+        saving_usd=best.saving_usd if best else None,
+        saving_low_usd=best.saving_low_usd if best else None,
+        saving_high_usd=best.saving_high_usd if best else None,
+        cap_minutes=best.cap_minutes if best else None,
+        break_even_seconds=SHORT_TTL if ttls else break_even.keep_alive_seconds if best else None,
+        break_even_pauses=break_even.pauses_needed if ttls else None,
+        pauses=break_even.pauses_seen if ttls else None,
+    )
+
+
+def _saving(policy: PolicyCost) -> float:
+    return policy.saving_usd or 0.0
+
+
+def _is_sure(policy: PolicyCost) -> bool:
+    return _saving(policy) > _HALF_A_CENT and (policy.saving_low_usd or 0) > 0

@@ -1,0 +1,1 @@
+SELECT round_pk FROM scoped_steps WHERE is_selected

@@ -1,0 +1,1 @@
+SELECT coalesce(sum(unreadable_lines), 0), count(error) FROM sources
