@@ -1,7 +1,10 @@
 """Assembles the commands, and turns failures into one line."""
 
+import atexit
 import importlib
 import io
+import os
+import signal
 import sys
 from typing import Annotated
 
@@ -56,4 +59,27 @@ def main(arguments: list[str] | None = None) -> None:
         build_app(names)(arguments, prog_name="idlecost")
     except InputError as error:
         warn(str(error))
-        sys.exit(1)
+    except MemoryError:
+        warn("out of memory; close other programs, or choose less with --since or --project")
+    except OSError as error:
+        warn(f"{error.filename or 'the output'}: {error.strerror or error}")
+    sys.exit(1)
+
+
+def run(arguments: list[str] | None = None) -> None:
+    """The installed program. Unlike `main`, it owns its process."""
+    # Being told to stop unwinds like Ctrl-C, so that temporary files go.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        main(arguments)
+    except SystemExit as stop:
+        status = stop.code if isinstance(stop.code, int) else 0
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            warn(f"the output: {error.strerror}")
+        status = status or 1
+    # Every file is closed by now, and unloading the libraries would take a tenth of a short run.
+    atexit._run_exitfuncs()
+    os._exit(status)

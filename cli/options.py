@@ -1,5 +1,6 @@
 """The options that commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,3 +12,6 @@ PricingOption = Annotated[
     typer.Option("--pricing", metavar="FILE|2026-06", help="A price file, or the published table's rates."),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to write the table.")]
+FolderOption = Annotated[
+    Path, typer.Option("--output", "--output-dir", "-o", metavar="DIR", help="Where the files go.")
+]

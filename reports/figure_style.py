@@ -101,7 +101,14 @@ class Chart:
         content = io.BytesIO()
         figure = self.axes.figure
         assert isinstance(figure, Figure)
-        figure.savefig(content, format=file_format, transparent=True, metadata=undated[file_format], **options)
+        figure.savefig(
+            content,
+            format=file_format,
+            transparent=file_format != "png",
+            dpi=200,
+            metadata=undated.get(file_format),
+            **options,
+        )
         return content.getvalue()
 
     def _for_page(self, tag: str) -> str:

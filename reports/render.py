@@ -2,6 +2,7 @@
 
 import csv
 import io
+from datetime import datetime
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
@@ -58,8 +59,12 @@ def table_csv(table: Table) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(keys)
-    writer.writerows([escaping.spreadsheet(row.get(key, table.basis.get(key))) for key in keys] for row in table.rows)
+    writer.writerows([_csv_cell(row.get(key, table.basis.get(key))) for key in keys] for row in table.rows)
     return text.getvalue()
+
+
+def _csv_cell(value: object) -> object:
+    return value.isoformat() if isinstance(value, datetime) else escaping.spreadsheet(value)
 
 
 def table_markdown(table: Table) -> str:

@@ -8,6 +8,7 @@ from idlecost.reports.escaping import printable
 from idlecost.reports.numbers import UNKNOWN
 
 Row = Mapping[str, Any]
+TOTAL = "Total"
 
 
 class Column(NamedTuple):
@@ -18,6 +19,10 @@ class Column(NamedTuple):
     number: Callable[[Any], str] | None = None
     # A narrow terminal leaves out columns that it has no room for, highest first; 0 always stays.
     spare: int = 0
+    # How a value that is no number reads.
+    text: Callable[[Any], str] = str
+    # A spare column that moves to a line below its row, instead of being left out.
+    is_remark: bool = False
 
     def cell(self, row: Row) -> str:
         if self.key not in row:
@@ -25,7 +30,7 @@ class Column(NamedTuple):
         value = row[self.key]
         if self.number:
             return self.number(value)
-        return UNKNOWN if value is None else printable(str(value))
+        return UNKNOWN if value is None else printable(value if value == TOTAL else self.text(value))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from idlecost.reports.render import TEXT_RENDERERS, Format
 from idlecost.reports.table import Column, Table
 
 _GUTTER = 2
+_INDENT = 4
 _NARROWEST_TEXT = 12
 
 
@@ -35,9 +36,9 @@ def show(table: Table, output_format: Format = Format.TABLE) -> None:
         say(note)
 
 
-def _fit(widths: dict[Column, int], room: int) -> dict[Column, int]:
+def _fit(natural: dict[Column, int], room: int) -> dict[Column, int]:
     """Drop spare columns, then narrow the widest text, until the table fits. Numbers are never cut."""
-    widths = dict(widths)
+    widths = dict(natural)
     while sum(widths.values()) + _GUTTER * (len(widths) - 1) > room:
         spare = max(widths, key=lambda column: column.spare)
         widest = max((column for column in widths if not column.number), key=widths.__getitem__, default=None)
@@ -45,7 +46,8 @@ def _fit(widths: dict[Column, int], room: int) -> dict[Column, int]:
         if widest and can_narrow:
             widths[widest] -= 1
         elif spare.spare:
-            del widths[spare]
+            # Columns of one rank belong together.
+            widths = {column: natural[column] for column in widths if column.spare != spare.spare}
         else:
             break
     return widths
@@ -58,7 +60,8 @@ def _print_grid(table: Table) -> None:
     body = [*table.rows, *([table.total] if table.total else [])]
     cells = {column: [column.cell(row) for row in body] for column in table.columns}
     natural = {column: max(map(cell_len, [*column.label.split(), *cells[column]]), default=1) for column in cells}
-    widths = _fit(natural, shutil.get_terminal_size().columns)
+    room = shutil.get_terminal_size().columns
+    widths = _fit(natural, room)
 
     def lines(texts: list[list[str]]) -> str:
         def pad(column: Column, text: str) -> str:
@@ -84,3 +87,6 @@ def _print_grid(table: Table) -> None:
         if row is table.total:
             print(rule)
         print(lines([wrap(cells[column][index], width) for column, width in widths.items()]))
+        if remarks := [cells[column][index] for column in cells if column.is_remark and column not in widths]:
+            for line in wrap("; ".join(filter(None, remarks)), room - _INDENT):
+                print(" " * _INDENT + line)

@@ -1,0 +1,37 @@
+"""`idlecost ledger`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from idlecost import analytics
+from idlecost.analytics.spending import LedgerKey
+from idlecost.cli.options import FormatOption
+from idlecost.cli.source import Source, with_source
+from idlecost.reports.ledger import category_table, ledger_table
+from idlecost.reports.render import Format
+from idlecost.reports.terminal import show
+
+
+@with_source()
+def ledger(
+    source: Source,
+    by: Annotated[LedgerKey, typer.Option(case_sensitive=False, help="What each row sums.")] = LedgerKey.DAY,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """What you spent, by billed category.
+
+    \b
+    Examples:
+      idlecost ledger
+      idlecost ledger --by project --since last-month --until last-month
+      idlecost ledger --by session --format csv > sessions.csv
+    """
+    result = source.run(analytics.ledger, by=by)
+    table = ledger_table(result, with_category_costs=output_format is not Format.LATEX)
+    if output_format is Format.TABLE:
+        show(replace(table, notes=()))
+        print()
+        table = replace(category_table(result), notes=table.notes)
+    show(table, output_format)

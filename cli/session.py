@@ -1,0 +1,47 @@
+"""`idlecost session`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from idlecost import analytics
+from idlecost.cli.options import FormatOption
+from idlecost.cli.source import Source, with_source
+from idlecost.reports.render import Format
+from idlecost.reports.session import session_table
+from idlecost.reports.terminal import show, warn
+from idlecost.trace import InputError
+from idlecost.trace.files import write_files
+
+
+@with_source()
+def session(
+    source: Source,
+    session_id: Annotated[str, typer.Argument(metavar="ID", help="A session's id, a unique start of it, or `last`.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="PATH", help="Draw the timeline: a .svg, .pdf or .png file, or a folder."
+        ),
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """One session, step by step.
+
+    \b
+    Examples:
+      idlecost session last
+      idlecost session 5ed1d306 -o timeline.svg
+    """
+    if output and (output.is_dir() or not output.suffix):
+        output /= "timeline.svg"
+    if output and output.suffix.lower() not in (".svg", ".pdf", ".png"):
+        raise InputError(f"{output}: not a figure's name; end it in .svg, .pdf or .png")
+    result = source.run(analytics.session, session_id=session_id)
+    if output:
+        from idlecost.reports.page import session_figure
+
+        write_files(output.parent, {output.name: session_figure(result, output.suffix.lower()[1:])})
+        warn(f"wrote {output}")
+    show(session_table(result), output_format)

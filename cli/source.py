@@ -1,0 +1,129 @@
+"""The input and filter options that every analysis takes, declared once."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Annotated, Any, Protocol, TypeVar
+
+import typer
+from duckdb import DuckDBPyConnection
+
+from idlecost.analytics import Coverage, Selection
+from idlecost.analytics.selection import check
+from idlecost.cli.options import PricingOption
+from idlecost.pricing import load_prices
+from idlecost.reports.basis import unpriced_warning
+from idlecost.reports.terminal import warn
+from idlecost.trace import connect
+from idlecost.trace.database import blamed_on, table_names
+from idlecost.trace.ingestion import unreadable_files
+
+_MOST_WARNINGS = 10
+
+
+class _Covered(Protocol):
+    @property
+    def coverage(self) -> Coverage: ...
+
+
+Outcome = TypeVar("Outcome", bound=_Covered)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Option("--input", "-i", metavar="PATH", help="A round trace, export, log or folder of logs. Repeatable."),
+    ] = None
+    db: Annotated[
+        Path | None, typer.Option("--db", metavar="FILE", help="A store or a TraceLab database, opened read-only.")
+    ] = None
+    sample: Annotated[bool, typer.Option("--sample", help="Use the built-in synthetic trace.")] = False
+    pricing: PricingOption = None
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The first day: 2026-06-01, 2026-06, 7d, last-month.")
+    ] = None
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="The last day, which is included.")] = None
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="Where days begin, such as UTC. Local time by default.")
+    ] = None
+    provider: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only claude, or only codex.")] = None
+    project: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this project. Repeatable.")] = None
+
+    @cached_property
+    def selection(self) -> Selection:
+        return Selection(
+            since=self.since,
+            until=self.until,
+            timezone=self.timezone,
+            provider=self.provider or (),
+            project=self.project or (),
+        )
+
+    @contextmanager
+    def opened(self) -> Iterator[DuckDBPyConnection]:
+        # A mistyped date is refused before a long read, not after it.
+        check(self.selection)
+        with reading_progress() as progress:
+            con = connect(self.inputs or (), db=self.db, sample=self.sample, progress=progress, warn=warn)
+        with con, blamed_on(self.db or "the input"):
+            yield con
+            warn_of_problems(unreadable_files(con) if "idlecost" in table_names(con) else [])
+
+    def run(self, analysis: Callable[..., Outcome], **options: Any) -> Outcome:
+        prices = load_prices(self.pricing)
+        with self.opened() as con:
+            result = analysis(con, prices, selection=self.selection, **options)
+        if warning := unpriced_warning(result.coverage):
+            warn(warning)
+        return result
+
+
+def with_source(*, without: str = "") -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the options of `Source`, which reach it as its first parameter."""
+    shared = {name: option for name, option in inspect.signature(Source).parameters.items() if name != without}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def wrapped(**values: Any) -> None:
+            command(Source(**{name: values.pop(name) for name in shared}), **values)
+
+        parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
+        wrapped.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapped
+
+    return decorate
+
+
+def warn_of_problems(problems: list[str]) -> None:
+    for problem in problems[:_MOST_WARNINGS]:
+        warn(problem)
+    if more := problems[_MOST_WARNINGS:]:
+        warn(f"and {len(more):,} more files with such faults; the store's `sources` table names them all")
+
+
+@contextmanager
+def reading_progress() -> Iterator[Callable[[float], None] | None]:
+    """A bar on a terminal, shown only once there is something to read."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    with ExitStack() as stack:
+        updates: list[Callable[[float], None]] = []
+
+        def advance(share: float) -> None:
+            if not updates:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                task = bar.add_task("Reading", total=1.1)
+                updates.append(lambda done: bar.update(task, completed=done))
+            updates[0](share)
+
+        yield advance

@@ -1,0 +1,42 @@
+"""What people read in place of ids and keys."""
+
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+CAUSES = {
+    "expired_idle": "Expired: person away",
+    "expired_tool_wait": "Expired: tool waiting",
+    "expired_automatic": "Expired: automatic turn",
+    "tools_changed": "Tools changed",
+    "system_changed": "System prompt changed",
+    "messages_changed": "Messages changed",
+    "model_changed": "Model or speed changed",
+    "compaction": "Compaction",
+    "minor": "Too small to be a miss",
+    "unexplained": "Unexplained",
+}
+POLICIES = {
+    "observed": "As it was",
+    "ttl-5m": "5-minute cache",
+    "ttl-1h": "1-hour cache",
+    "main-1h-subagents-5m": "Main 1 h, subagents 5 min",
+    "main-5m-subagents-1h": "Main 5 min, subagents 1 h",
+    "keep-alive": "Keep-alive",
+    "retained": "Published bound",
+}
+_SHORTEST_ID = 13
+
+
+def provider_name(provider: str | None) -> str:
+    return {"claude": "Claude", "codex": "Codex"}.get(provider or "", provider or "Unknown provider")
+
+
+def id_shortener(ids: Iterable[str | None]) -> Callable[[str], str]:
+    """Cuts each id to a prefix that tells it from the others, which `idlecost session` takes."""
+    lengths: dict[str, int] = {}
+    for earlier, later in pairwise(sorted({name for name in ids if name})):
+        length = _SHORTEST_ID
+        while earlier[:length] == later[:length]:
+            length += 1
+        lengths[earlier], lengths[later] = max(lengths.get(earlier, 0), length), length
+    return lambda name: name[: lengths.get(name, _SHORTEST_ID)]
