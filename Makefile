@@ -1,0 +1,52 @@
+# Each target installs what it needs into .venv, at the versions in constraints.txt.
+PYTHON ?= python3
+OUT ?= out
+BIN := .venv/bin
+FOLDERS := trace pricing analytics lab reports cli
+# The install links each source file, so it is renewed when a folder gains or loses one.
+SOURCES := pyproject.toml constraints.txt $(shell find $(FOLDERS) -type d ! -name __pycache__)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+	--config-settings editable_mode=strict --editable
+# Through the environment, a path keeps its spaces and quotes.
+export DB INPUT PRICING OUT
+
+.PHONY: report install test lint bench bench-scale prices lab-local
+
+report: install
+	@$(BIN)/idlecost report $(if $(DB),--db "$$DB") $(if $(INPUT),-i "$$INPUT") \
+		$(if $(PRICING),--pricing "$$PRICING") -o "$$OUT" $(ARGS)
+
+install: .venv/installed
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python benchmarks/run.py $(BENCH_ARGS)
+
+bench-scale: install
+	$(BIN)/python benchmarks/scale.py $(BENCH_ARGS)
+
+prices: .venv/installed-dev
+	$(BIN)/python -m idlecost.pricing.generate
+
+lab-local: .venv/installed-dev
+	$(BIN)/python benchmarks/lab_local.py $(LAB_ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(SOURCES) | $(BIN)/python
+	$(INSTALL) .
+	@$(BIN)/python -m compileall -q build/__editable__*
+	@touch $@
+
+.venv/installed-dev: $(SOURCES) | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	@$(BIN)/python -m compileall -q build/__editable__*
+	@touch $@ .venv/installed
