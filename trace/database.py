@@ -40,6 +40,8 @@ def open_database(path: Path, *, read_only: bool) -> DuckDBPyConnection:
             con = duckdb.connect(path.absolute(), read_only=read_only)
             break
         except duckdb.Error as error:
+            if "different configuration" in str(error):
+                raise InputError(f"{path}: still open in this program; close that connection first") from error
             if not re.search(r"set lock|another process|already open", str(error)):
                 raise InputError(f"{path}: cannot be opened as a database ({cause(error)})") from error
             if time.monotonic() > deadline:
@@ -71,11 +73,19 @@ def cause(error: duckdb.Error) -> str:
 
 
 @contextmanager
-def blamed_on(subject: object) -> Iterator[None]:
-    """Turn DuckDB's complaints about files, memory and disk into one line about `subject`."""
+def blamed_on(subject: object, con: DuckDBPyConnection | None = None) -> Iterator[None]:
+    """Turn DuckDB's complaints about files, memory and disk into one line about `subject`.
+
+    Ctrl-C comes out as itself, and stops the query on `con`, which closing would otherwise wait for.
+    """
     try:
         yield
-    except duckdb.InterruptException as error:
-        raise KeyboardInterrupt from error
     except (duckdb.OperationalError, duckdb.FatalException, duckdb.DataError) as error:
         raise InputError(f"{subject}: {cause(error)}") from error
+    except RuntimeError as error:
+        # DuckDB puts this in place of whatever a signal's handler raised.
+        if str(error) != "Query interrupted":
+            raise
+        if con:
+            con.interrupt()
+        raise KeyboardInterrupt from None

@@ -51,7 +51,7 @@ def export(
         "public_tools": [tool for reader in readers() for tool in reader.public_tools],
         "round_filter": round_filter or "steps",
     }
-    with staged(target.parent) as scratch, blamed_on(target):
+    with staged(target.parent) as scratch, blamed_on(target, con):
         con.execute(TRACE_SQL.text("pseudonym"))
         copy = f"COPY ({TRACE_SQL.chain('hashed_steps', 'export_rows')}) TO $draft ({options})"
         [(rounds,)] = con.execute(copy, values | {"draft": str(scratch.absolute() / target.name)}).fetchall()

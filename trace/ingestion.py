@@ -132,13 +132,15 @@ def _changed(con: DuckDBPyConnection, files: Mapping[Path, Found]) -> dict[Path,
 
 
 def _write(store: Path, files: Mapping[Path, Found], named: list[Path], progress: Progress, *, is_new: bool) -> None:
+    if "?" in str(store.resolve().parent):
+        raise InputError(f"{store}: DuckDB cannot write in a folder with ? in its path; choose another place")
     try:
         with _private_files(), tempfile.TemporaryDirectory(prefix="idlecost-") as scratch:
             scans, spools = scan_files({path: found.size for path, found in files.items()}, Path(scratch), progress)
             progress(1)
             load = partial(_load, files=files, scans=scans, spools=spools, named=named)
             if not (is_new and _create(store.resolve(), load)):
-                with _transaction(store) as con:
+                with _transaction(store, store) as con:
                     load(con)
     except OSError as error:
         raise InputError(
@@ -150,7 +152,7 @@ def _create(store: Path, load: Callable[[DuckDBPyConnection], None]) -> bool:
     """The store either is whole or does not exist. False if another run has made it meanwhile."""
     try:
         with new_private_file(store) as draft:
-            with _transaction(draft) as con:
+            with _transaction(draft, store) as con:
                 create_tables(con)
                 load(con)
             if store.exists() and store.stat().st_size == 0:
@@ -175,8 +177,8 @@ def _private_files() -> Iterator[None]:
 
 
 @contextmanager
-def _transaction(path: Path) -> Iterator[DuckDBPyConnection]:
-    with open_database(path, read_only=False) as con:
+def _transaction(path: Path, store: Path) -> Iterator[DuckDBPyConnection]:
+    with open_database(path, read_only=False) as con, blamed_on(store, con):
         con.begin()
         yield con
         con.commit()

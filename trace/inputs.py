@@ -59,9 +59,9 @@ def _open(path: Path) -> DuckDBPyConnection:
         raise InputError(f"{path}: {what}; unpack it if it is compressed, or use -i for round traces and logs")
     con = open_database(path, read_only=True)
     try:
-        with blamed_on(path):
+        with blamed_on(path, con):
             ensure_steps(con, path)
-    except InputError:
+    except BaseException:
         con.close()
         raise
     return con

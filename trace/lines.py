@@ -5,6 +5,7 @@ import gzip
 import sys
 import zlib
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import IO, cast
 
@@ -36,14 +37,14 @@ def read_lines(path: Path) -> Iterator[bytes]:
     try:
         with open_bytes(path) as file:
             readline, size = file.readline, 0
-            for number in range(1, MAX_LINES + 2):
+            for number in count(1):
                 line = readline(MAX_LINE_BYTES)
                 if not line:
                     return
                 size += len(line)
                 if len(line) == MAX_LINE_BYTES:
                     raise InputError(f"{path}: line {number} is past the limit of {MAX_LINE_BYTES >> 20} MiB a line")
-                if size > MAX_FILE_BYTES:
+                if size > MAX_FILE_BYTES or number > MAX_LINES:
                     break
                 yield line if number > 1 else line.removeprefix(codecs.BOM_UTF8)
     except (EOFError, zlib.error, zstd.ZstdError, gzip.BadGzipFile) as error:

@@ -3,10 +3,12 @@
 import glob
 import re
 from collections import deque
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import duckdb
+import msgspec
 from duckdb import DuckDBPyConnection
 
 from idlecost.trace.database import cause, value
@@ -48,6 +50,12 @@ _FIELDS = ROUND_FIELDS | {
 _JSON_ROWS = """FROM read_json($path, columns = $fields, format = 'newline_delimited', compression = $compression,
     maximum_object_size = $max_row_bytes, hive_partitioning = false)"""
 _PARQUET_ROWS = "FROM read_parquet($path, hive_partitioning = false)"
+_BATCH_ROWS = 2048
+
+
+class _Shape(msgspec.Struct):
+    timing_events: list[dict[str, msgspec.Raw] | None] | None = None
+    tools: list[dict[str, msgspec.Raw] | None] | None = None
 
 
 def typed_columns(fields: dict[str, str], present: set[str]) -> str:
@@ -129,15 +137,32 @@ def _explain(path: Path, complaint: str) -> str:
     if not found:
         return f"{path}: not a valid round trace ({complaint})"
     kind = "cut off or not JSON" if complaint.startswith("Malformed") else "a value has the wrong form"
-    return f"{path}: {_place(path, int(found[1]))}: {kind} ({found[2]}); correct or remove that line"
+    return f"{path}: {_refused_line(path, int(found[1]), found[2])}: {kind} ({found[2]}); correct or remove that line"
+
+
+def _refused_line(path: Path, reported_row: int, complaint: str) -> str:
+    """DuckDB names the row after a malformed one, and only the batch of a bad nested value."""
+    quoted = re.search(r'"[^"]+"', complaint)
+    first = max(0, reported_row - 2)
+    for number, line in islice(_numbered_rows(path), first, first + _BATCH_ROWS + 1):
+        try:
+            msgspec.json.decode(line, type=_Shape)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            return f"line {number}"
+        if quoted and quoted[0].encode() in line:
+            return f"line {number}"
+    return f"{_place(path, reported_row)} or soon after"
 
 
 def _place(path: Path, row: int) -> str:
     if path.suffix.lower() == ".parquet":
         return f"row {row}"
-    # DuckDB does not count blank lines.
-    numbers = (number for number, line in enumerate(read_lines(path), 1) if line.strip())
-    return f"line {next(islice(numbers, row - 1, None), row)}"
+    return f"line {next((number for number, _ in islice(_numbered_rows(path), row - 1, None)), row)}"
+
+
+def _numbered_rows(path: Path) -> Iterator[tuple[int, bytes]]:
+    """DuckDB does not count blank lines."""
+    return ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip())
 
 
 def _stored_twin(con: DuckDBPyConnection) -> int | None:

@@ -77,8 +77,8 @@ def _recognize(lines: Iterator[bytes], scan: Scan) -> type[LogReader] | None:
 
 
 def _whole_characters(line: bytes) -> bytes:
-    """JavaScript writes half an emoji where it cuts text short, and msgspec refuses that even in skipped fields."""
-    return _SURROGATE.sub(rb"\\ufffd", line)
+    """Agents write half a character where they cut text short, and msgspec refuses that even in skipped fields."""
+    return _SURROGATE.sub(rb"\\ufffd", line).decode(errors="replace").encode()
 
 
 def _feed_again(reader: LogReader, line: bytes) -> bool:

@@ -41,17 +41,21 @@ def is_store(con: DuckDBPyConnection, name: object) -> bool:
 
 def derive(con: DuckDBPyConnection) -> None:
     """Rebuild `steps`, `rounds` and `uncounted` from all sightings, so that no total depends on ingest order."""
-    [(has_calls, has_trace_rows)] = con.execute(
-        "SELECT count(call_id) > 0, count(call_id) < count(*) FROM sightings"
-    ).fetchall()
     TRACE_SQL.run(con, ["identified_calls", "replays"], into="CREATE TEMP TABLE replays AS")
-    parts = []
-    if has_calls:
-        parts.append(TRACE_SQL.chain("identified_calls", "billed_calls", "session_ranks", "call_rounds"))
-    if has_trace_rows or not has_calls:
-        parts.append(TRACE_SQL.text("trace_rounds"))
-    con.execute("CREATE TEMP TABLE linked_rounds AS " + " UNION ALL ".join(f"({part})" for part in parts))
-    TRACE_SQL.run(con, ["project_names", "steps"], into="CREATE OR REPLACE TABLE steps AS")
+    build_steps(con, into="CREATE OR REPLACE TABLE steps AS")
     TRACE_SQL.run(con, ["rounds"], into="CREATE OR REPLACE VIEW rounds AS")
     TRACE_SQL.run(con, ["uncounted"], into="CREATE OR REPLACE TABLE uncounted AS")
-    con.execute("DROP TABLE linked_rounds; DROP TABLE replays")
+    con.execute("DROP TABLE replays")
+
+
+def build_steps(con: DuckDBPyConnection, *, into: str) -> None:
+    """Link the rounds among `sightings` to their predecessors. Calls from logs also need `replays`."""
+    TRACE_SQL.run(con, ["trace_links"], into="CREATE TEMP TABLE trace_links AS")
+    rounds = TRACE_SQL.text("trace_rounds")
+    if value(con, "SELECT count(call_id) FROM sightings"):
+        calls = ["identified_calls", "billed_calls", "session_ranks", "continuations", "call_rounds"]
+        TRACE_SQL.run(con, calls, into="CREATE TEMP TABLE call_rounds AS")
+        rounds += "UNION ALL FROM call_rounds"
+    con.execute(f"CREATE TEMP VIEW linked_rounds AS {rounds}")
+    TRACE_SQL.run(con, ["project_names", "steps"], into=into)
+    con.execute("DROP VIEW linked_rounds; DROP TABLE trace_links; DROP TABLE IF EXISTS temp.call_rounds")

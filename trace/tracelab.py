@@ -7,7 +7,7 @@ from idlecost.trace.database import cause, table_names, value
 from idlecost.trace.errors import InputError
 from idlecost.trace.pipeline import TRACE_SQL
 from idlecost.trace.round_trace import ROUND_FIELDS, drop_staged_rows, stage_rows, typed_columns
-from idlecost.trace.store import is_store
+from idlecost.trace.store import build_steps, is_store
 
 _TABLES = {
     "rounds": {"round_pk": "BIGINT"} | ROUND_FIELDS,
@@ -31,13 +31,14 @@ def ensure_steps(con: DuckDBPyConnection, name: object = "the database") -> None
     if fault:
         round_pk = value(con, "SELECT round_pk FROM rounds ORDER BY round_pk LIMIT 1 OFFSET ?", fault[0] - 1)
         raise InputError(f"{name}: round_pk {round_pk}: {fault[1]}")
-    sightings = "SELECT position AS rowid, 1 AS trace_id, * FROM incoming"
+    # The view stands in for a store's table. Rows of an export are taken as they are, like any others.
     con.execute(
-        f"CREATE TEMP TABLE linked_rounds AS WITH sightings AS ({sightings}) FROM ({TRACE_SQL.text('trace_rounds')})"
+        "CREATE TEMP VIEW sightings AS"
+        " SELECT position AS rowid, 1 AS trace_id, * REPLACE (NULL::UUID AS call_id) FROM incoming"
     )
+    build_steps(con, into="CREATE OR REPLACE TEMP TABLE steps AS")
+    con.execute("DROP VIEW temp.sightings; CREATE TEMP VIEW idlecost_adapted AS SELECT true")
     drop_staged_rows(con)
-    TRACE_SQL.run(con, ["project_names", "steps"], into="CREATE OR REPLACE TEMP TABLE steps AS")
-    con.execute("DROP TABLE linked_rounds; CREATE TEMP VIEW idlecost_adapted AS SELECT true")
 
 
 def _columns(con: DuckDBPyConnection, table: str) -> dict[str, str]:

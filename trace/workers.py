@@ -1,14 +1,15 @@
 """Scans many files on every core.
 
 Workers are plain subprocesses: forking beside DuckDB's threads is unsafe, and multiprocessing's other methods
-would run the caller's script again.
+would run the caller's script again. They take their next file from a queue, which is a file whose position they share.
 """
 
 import gc
 import os
+import struct
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,54 +18,62 @@ import msgspec
 from idlecost.trace.scan import Scan, scan_file
 
 Progress = Callable[[float], None]
-_MAX_WORKERS = 8
+_MAX_PROCESSES = 8
 # Measured in bytes that take as long to read.
-_WORKER_START_COST = 30 << 20
+_WORKER_START_COST = 40 << 20
 _FILE_COST = 50 << 10
+_TICKET = struct.Struct("I")
 
 
 def scan_files(sizes: Mapping[Path, int], scratch: Path, progress: Progress) -> tuple[dict[Path, Scan], list[Path]]:
     """What became of each file, and the files in `scratch` that hold the logs' sightings."""
-    own, *others = _shares(sizes)
-    spools = [scratch / f"{index}.jsonl" for index in range(len(others) + 1)]
+    paths = sorted(sizes, key=sizes.__getitem__, reverse=True)
+    (scratch / "paths").write_bytes(b"\0".join(map(os.fsencode, paths)))
+    (scratch / "queue").write_bytes(b"".join(map(_TICKET.pack, range(len(paths)))))
+    spools = [scratch / "own.jsonl"]
     with ExitStack() as stack:
-        workers = []
-        for paths, spool in zip(others, spools[1:], strict=True):
-            spool.with_suffix(".todo").write_bytes(b"\0".join(map(os.fsencode, paths)))
+        queue = stack.enter_context((scratch / "queue").open("rb"))
+        workers = {}
+        for number in range(_worker_count([sizes[path] for path in paths])):
+            spool = scratch / f"{number}.jsonl"
             command = [sys.executable, "-P", "-m", __name__, str(spool)]
-            worker = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
+            worker = subprocess.Popen(command, stdin=queue, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            workers[spool] = stack.enter_context(worker)
             stack.callback(worker.kill)
-            workers.append(worker)
-        scans = dict(zip(own, _scan_share(own, spools[0], progress), strict=True))
-        for paths, spool, worker in zip(others, spools[1:], workers, strict=True):
+        scans = _scan(paths, _tickets(queue.fileno()), spools[0], progress)
+        for spool, worker in workers.items():
             reply, _ = worker.communicate()
-            # Doing a failed worker's share here either works or shows the cause.
-            done = _scan_share(paths, spool) if worker.returncode else msgspec.json.decode(reply, type=list[Scan])
-            scans.update(zip(paths, done, strict=True))
-    return scans, spools
+            if worker.returncode == 0:
+                scans |= msgspec.json.decode(reply, type=dict[int, Scan])
+                spools.append(spool)
+    # Doing a failed worker's files here either works or shows the cause.
+    scans |= _scan(paths, [index for index in range(len(paths)) if index not in scans], spools[0])
+    return {paths[index]: scan for index, scan in scans.items()}, spools
 
 
-def _shares(sizes: Mapping[Path, int]) -> list[list[Path]]:
-    loads = [0] + [_WORKER_START_COST] * (min(os.cpu_count() or 1, _MAX_WORKERS) - 1)
-    shares: list[list[Path]] = [[] for _ in loads]
-    for path in sorted(sizes, key=sizes.__getitem__, reverse=True):
-        lightest = loads.index(min(loads))
-        shares[lightest].append(path)
-        loads[lightest] += sizes[path] + _FILE_COST
-    return [shares[0], *filter(None, shares[1:])]
+def _worker_count(sizes: list[int]) -> int:
+    # The largest file keeps this process busy, so only the others can pay for a worker's start.
+    spare_work = sum(size + _FILE_COST for size in sizes[1:])
+    return min(min(os.cpu_count() or 1, _MAX_PROCESSES) - 1, spare_work // _WORKER_START_COST)
 
 
-def _scan_share(paths: list[Path], spool: Path, progress: Progress = lambda _: None) -> list[Scan]:
-    scans: list[Scan] = []
-    with spool.open("wb") as sightings:
-        for path in paths:
-            progress(len(scans) / len(paths))
-            scans.append(scan_file(path, sightings))
+def _tickets(queue: int) -> Iterator[int]:
+    while ticket := os.read(queue, _TICKET.size):
+        yield _TICKET.unpack(ticket)[0]
+
+
+def _scan(paths: list[Path], indexes: Iterable[int], spool: Path, progress: Progress | None = None) -> dict[int, Scan]:
+    scans = {}
+    with spool.open("ab") as sightings:
+        for index in indexes:
+            if progress:
+                progress(index / len(paths))
+            scans[index] = scan_file(paths[index], sightings)
     return scans
 
 
 if __name__ == "__main__":
     gc.disable()
     target = Path(sys.argv[1])
-    todo = [Path(os.fsdecode(path)) for path in target.with_suffix(".todo").read_bytes().split(b"\0")]
-    sys.stdout.buffer.write(msgspec.json.encode(_scan_share(todo, target)))
+    listed = [Path(os.fsdecode(path)) for path in target.with_name("paths").read_bytes().split(b"\0")]
+    sys.stdout.buffer.write(msgspec.json.encode(_scan(listed, _tickets(sys.stdin.fileno()), target)))

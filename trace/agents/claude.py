@@ -54,12 +54,12 @@ class _Diagnostics(Struct, gc=False):
     cache_miss_reason: _MissReason | None = None
 
 
-# Free text stays Raw: it is never needed, and may not even be UTF-8.
+# Content and tool results may take any shape, and none may cost us the usage beside it.
 class _Block(Struct, gc=False):
-    type: str | None = None
-    id: str | None = None
-    name: str | None = None
-    tool_use_id: str | None = None
+    type: Any = None
+    id: Any = None
+    name: Any = None
+    tool_use_id: Any = None
     text: Raw = Raw(b"")
 
 
@@ -68,10 +68,10 @@ class _Message(Struct, gc=False):
     model: str | None = None
     usage: _Usage | None = None
     diagnostics: _Diagnostics | None = None
-    content: Raw = Raw(b"")
+    content: list[_Block | str | None] | str | dict[str, Raw] | None = None
 
 
-class _ToolOutcome(Struct, gc=False, rename="camel"):
+class _ToolOutcome(Struct, gc=False):
     usage: Raw = Raw(b"")
 
 
@@ -98,7 +98,7 @@ class _Record(Struct, gc=False, rename="camel"):
     origin: Any = None
     message: _Message | None = None
     data: _Progress | None = None
-    tool_use_result: Raw = Raw(b"")
+    tool_use_result: _ToolOutcome | list[Raw] | str | float | bool | None = None
 
 
 class _Kind(Struct):
@@ -107,10 +107,8 @@ class _Kind(Struct):
 
 
 _decode_record = msgspec.json.Decoder(_Record, strict=False).decode
-_decode_blocks = msgspec.json.Decoder(list[_Block]).decode
-_decode_outcome = msgspec.json.Decoder(_ToolOutcome).decode
 _decode_usage = msgspec.json.Decoder(_Usage, strict=False).decode
-_AUTOMATIC_TEXT = re.compile(rb'"(\s|\\n)*(<task-notification>|This session is being continued)')
+_AUTOMATIC_TEXT = re.compile(rb'"(?:\s|\\n)*+(?:<task-notification>|This session is being continued)')
 _COMPACTIONS = ("compact_boundary", "microcompact_boundary")
 _EXTRA_ITERATIONS = ("advisor_message", "compaction")
 
@@ -128,7 +126,7 @@ class Reader(LogReader):
         self._main: Conversation | None = None
         self._calls: dict[tuple[str, str], Sighting] = {}
         self._seen_inputs: set[int] = set()
-        self._tool_names: dict[str | None, str | None] = {}
+        self._tool_names: dict[str, str] = {}
         self._request_starts: dict[str | None, float | None] = {}
         self._sidechain_roots: dict[str | None, str] = {}
         self._latest_root: str | None = None
@@ -207,8 +205,9 @@ class Reader(LogReader):
                 return
             self._seen_inputs.add(seen)
         if results := _tool_results(blocks):
-            conversation.tool_result(at, self._tool_names.pop(results[-1].tool_use_id, None))
-            self._subagent_summary(conversation, record, at)
+            conversation.tool_result(at, self._tool_names.pop(str(results[-1].tool_use_id), None))
+            if isinstance(record.tool_use_result, _ToolOutcome) and record.tool_use_result.usage:
+                self._subagent_summary(conversation, record.uuid, record.tool_use_result, at)
             return
         if record.is_compact_summary:
             conversation.compaction()
@@ -217,19 +216,21 @@ class Reader(LogReader):
             record.is_meta
             or record.is_compact_summary
             or origin not in (None, "human")
-            or _AUTOMATIC_TEXT.match(memoryview(blocks[0].text if blocks else message.content))
+            or _AUTOMATIC_TEXT.match(memoryview(blocks[0].text) if blocks else msgspec.json.encode(message.content))
         )
         conversation.user_message(at, typed_by_person=not automatic)
 
-    def _subagent_summary(self, conversation: Conversation, record: _Record, at: float | None) -> None:
+    def _subagent_summary(
+        self, conversation: Conversation, uuid: str | None, outcome: _ToolOutcome, at: float | None
+    ) -> None:
         try:
-            usage = _decode_usage(_decode_outcome(record.tool_use_result).usage)
+            usage = _decode_usage(outcome.usage)
         except msgspec.DecodeError:
-            # A tool's result has any shape, and few have usage.
+            # Another tool's idea of usage.
             return
         if any(usage.input_side()):
             summary = conversation.aside(at)
-            summary.role, summary.call_id = "summary", f"summary|{record.uuid}|{at}|{usage.input_side()}"
+            summary.role, summary.call_id = "summary", f"summary|{uuid}|{at}|{usage.input_side()}"
             _take_usage(summary, usage, None)
             self.sightings.append(summary)
 
@@ -271,8 +272,8 @@ class Reader(LogReader):
         if isinstance(record.request_ref, str):
             call.requested_at = self._request_starts.get(record.request_ref) or call.requested_at
         for block in _blocks(message):
-            if block.name:
-                self._tool_names[block.id] = block.name
+            if isinstance(block.name, str):
+                self._tool_names[str(block.id)] = block.name
 
     def _iterations(self, conversation: Conversation, call: Sighting, iterations: list[_Usage]) -> None:
         for index, iteration in enumerate(iterations):
@@ -292,11 +293,7 @@ class Reader(LogReader):
 
 
 def _blocks(message: _Message) -> list[_Block]:
-    try:
-        return _decode_blocks(message.content)
-    except msgspec.DecodeError:
-        # Plain text, or blocks of a shape to come.
-        return []
+    return [block for block in message.content if type(block) is _Block] if type(message.content) is list else []
 
 
 def _tool_results(blocks: list[_Block]) -> list[_Block]:

@@ -1,34 +1,26 @@
 -- One round for each call from logs and exports: its owner's view of it, with the largest usage seen anywhere.
-WITH ranked AS (
+WITH calls AS (
     SELECT
-        call.rowid,
-        call.identity,
-        row_number() OVER (
-            PARTITION BY identity
-            ORDER BY session_rank, trigger = 'other', source_lines DESC, last_event_at DESC, "user", call.rowid
-        ) = 1 AS is_owner,
-        first_value(call.rowid) OVER (
-            PARTITION BY identity
-            ORDER BY output_tokens DESC, prefix_tokens + newly_append_tokens DESC, source_lines DESC, call.rowid
-        ) AS fullest,
-        max(miss_reason) OVER (PARTITION BY identity) AS miss_reason,
-        -- Where a session goes on in another file, its first call there follows the session's last call before.
-        lag(call.call_id) OVER (
-            PARTITION BY call.session_id, role ORDER BY ordered_at, position, identity
-        ) AS earlier_call_id
-    FROM billed_calls AS call
-    LEFT JOIN session_ranks ON session_ranks.session_id IS NOT DISTINCT FROM call.session_id
+        identity,
+        arg_min(
+            rowid, (session_rank, trigger = 'other', -source_lines, -epoch_us(last_event_at), "user", rowid)
+        ) AS owner_row,
+        arg_min(rowid, (-output_tokens, -prefix_tokens - newly_append_tokens, -source_lines, rowid)) AS fullest_row,
+        max(miss_reason) AS miss_reason
+    FROM billed_calls
+    LEFT JOIN session_ranks ON session_ranks.session_id IS NOT DISTINCT FROM billed_calls.session_id
+    GROUP BY identity
 ),
 numbered AS (
     SELECT
-        ranked.*,
+        calls.*,
         (SELECT count(*) FROM sightings WHERE call_id IS NULL)
             + row_number() OVER (ORDER BY ordered_at, position, identity) AS round_pk,
         CASE WHEN role = 'call' THEN coalesce(previous_call_id, CASE WHEN trace_id IS NULL THEN earlier_call_id END)
             END AS follows
-    FROM ranked
-    JOIN sightings ON sightings.rowid = ranked.rowid
-    WHERE is_owner
+    FROM calls
+    JOIN sightings ON sightings.rowid = owner_row
+    LEFT JOIN continuations ON continuations.rowid = owner_row
 ),
 pks AS (
     SELECT DISTINCT call.call_id, round_pk FROM billed_calls AS call JOIN numbered USING (identity)
@@ -53,8 +45,8 @@ SELECT
         fullest.context_tokens AS context_tokens
     )
 FROM numbered
-JOIN sightings AS owner ON owner.rowid = numbered.rowid
-JOIN sightings AS fullest ON fullest.rowid = numbered.fullest
+JOIN sightings AS owner ON owner.rowid = owner_row
+JOIN sightings AS fullest ON fullest.rowid = fullest_row
 LEFT JOIN pks ON pks.call_id = numbered.follows
 LEFT JOIN session_ranks AS own ON own.session_id = owner.session_id
 LEFT JOIN session_ranks AS parent ON parent.session_id = CASE WHEN owner.is_subagent THEN owner.parent_session_id END

@@ -1,21 +1,29 @@
 -- A call seen in several sessions belongs to the one of lowest rank: an original starts no later than its copy,
 -- and goes its own way, or ends, sooner. Among overlapping exports, the fullest copy of a session wins.
 WITH shared AS (
-    SELECT *, min(session_id) OVER calls <> max(session_id) OVER calls AS is_shared
+    SELECT identity, true AS is_shared FROM billed_calls GROUP BY identity HAVING min(session_id) <> max(session_id)
+),
+sessions AS (
+    SELECT
+        session_id,
+        min(parent_session_id) AS parent_session_id,
+        arg_min(project_folder, (ordered_at, position, project_folder)) AS first_folder,
+        rank() OVER (
+            ORDER BY
+                bool_and(is_exported),
+                CASE WHEN bool_and(is_exported) THEN count(DISTINCT identity) FILTER (is_exported) END DESC,
+                min(ordered_at),
+                min(ordered_at) FILTER (is_shared IS NULL) NULLS FIRST,
+                max(ordered_at)
+        ) AS seniority
     FROM billed_calls
-    WINDOW calls AS (PARTITION BY identity)
+    LEFT JOIN shared USING (identity)
+    GROUP BY session_id
 )
+-- A subagent that was copied whole stays with its original parent.
 SELECT
-    session_id,
-    arg_min(project_folder, (ordered_at, position, project_folder)) AS first_folder,
-    row_number() OVER (
-        ORDER BY
-            bool_and(is_exported),
-            CASE WHEN bool_and(is_exported) THEN count(DISTINCT identity) END DESC,
-            min(ordered_at),
-            min(ordered_at) FILTER (NOT is_shared) NULLS FIRST,
-            max(ordered_at),
-            session_id
-    ) AS session_rank
-FROM shared
-GROUP BY session_id
+    own.session_id,
+    own.first_folder,
+    row_number() OVER (ORDER BY own.seniority, parent.seniority, own.session_id) AS session_rank
+FROM sessions AS own
+LEFT JOIN sessions AS parent ON parent.session_id = own.parent_session_id

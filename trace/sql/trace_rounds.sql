@@ -1,15 +1,1 @@
--- Every row of a round trace is a round, and follows the last earlier row of its session.
-WITH ordered AS (
-    SELECT rowid, session_id, row_number() OVER (ORDER BY trace_id, position) AS round_pk
-    FROM sightings
-    WHERE call_id IS NULL
-),
-linked AS (
-    SELECT
-        rowid,
-        round_pk,
-        CASE WHEN session_id IS NOT NULL THEN lag(round_pk) OVER (PARTITION BY session_id ORDER BY round_pk) END
-            AS previous_pk
-    FROM ordered
-)
-SELECT round_pk, previous_pk, sightings.* FROM linked JOIN sightings ON sightings.rowid = linked.rowid
+SELECT round_pk, previous_pk, sightings.* FROM trace_links JOIN sightings ON sightings.rowid = sighting_row
