@@ -1,0 +1,45 @@
+"""Ingests in a process of its own, which a test may stop or starve."""
+
+import os
+import subprocess
+import sys
+
+_SCRIPT = """
+import os, resource, signal, sys
+from idlecost.trace import InputError, ingest, ingestion
+
+def at(step, action):
+    real = getattr(ingestion, step)
+    def then_act(*args, **options):
+        result = real(*args, **options)
+        action()
+        return result
+    setattr(ingestion, step, then_act)
+
+def send(name):
+    return lambda: os.kill(os.getpid(), getattr(signal, name))
+
+{setup}
+try:
+    ingest(sys.argv[2:], sys.argv[1])
+except InputError as error:
+    sys.exit(str(error))
+"""
+
+
+def start_ingest(db, *paths, setup="", scratch=None):
+    """`setup` runs first, and may use `at(step, action)`, `send(signal)` and `resource`."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _SCRIPT.format(setup=setup), db, *paths],
+        env=os.environ | ({"TMPDIR": str(scratch)} if scratch else {}),
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process):
+    try:
+        _, errors = process.communicate(timeout=30)
+    finally:
+        process.kill()
+    return process.returncode, errors

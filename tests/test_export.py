@@ -1,0 +1,157 @@
+import json
+import stat
+
+import pytest
+from logs_builders import (
+    MIXED_TOKENS,
+    PRIVATE,
+    TOKENS,
+    UNNAMED_COLUMNS,
+    query,
+    reply,
+    small_trace,
+    steps,
+    tool_result,
+    trace_row,
+    usage,
+    write,
+    write_mixed_logs,
+)
+
+from idlecost.trace import InputError, connect, export, ingest
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder = write_mixed_logs(tmp_path_factory.mktemp("source"))
+    return ingest(folder, folder / "store.duckdb").store
+
+
+@pytest.fixture
+def con(store):
+    with connect(db=store) as connection:
+        yield connection
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def rows(connection, key=None, name="out.jsonl", **options):
+        if key is not None:
+            (tmp_path / "key").write_bytes(key)
+        count = export(connection, tmp_path / name, key_file=key and tmp_path / "key", **options)
+        written = [json.loads(line) for line in (tmp_path / name).read_text().splitlines()]
+        assert len(written) == count
+        return written
+
+    return rows
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.JSONL.gz", "it's [é].parquet"])
+def test_an_export_gives_the_steps_of_its_source(con, store, tmp_path, name):
+    assert export(con, tmp_path / name) == 7
+    columns = f"round_pk, previous_pk, call_hash, {UNNAMED_COLUMNS}"
+    assert steps(columns, tmp_path / name) == steps(columns, db=store)
+
+
+def test_a_trace_keeps_its_equal_rows_and_counts_once_under_two_keys(tmp_path, exported):
+    rows = [*small_trace(), *[trace_row(session_id=None)] * 2, *[trace_row()] * 2]
+    trace = write(tmp_path / "trace.jsonl", rows)
+    with connect(trace) as source:
+        exported(source, b"one", "one.jsonl")
+        exported(source, b"two", "two.jsonl")
+    in_any_order = f"SELECT {UNNAMED_COLUMNS} FROM steps ORDER BY ALL"
+    assert query(in_any_order, [tmp_path / "one.jsonl", tmp_path / "two.jsonl"]) == query(in_any_order, trace)
+
+
+def test_partly_overlapping_exports_join_up(con, store, tmp_path, exported):
+    con.execute("CREATE TEMP VIEW early AS FROM steps WHERE round_pk <= 4")
+    con.execute("CREATE TEMP VIEW late AS FROM steps WHERE round_pk >= 3")
+    assert len(exported(con, b"one", "early.jsonl", round_filter="early")) == 4
+    assert len(exported(con, b"two", "late.jsonl", round_filter="late")) == 5
+    columns = f"{TOKENS}, previous_pk, lost_tokens, gap_seconds"
+    assert steps(columns, tmp_path) == steps(columns, db=store)
+
+
+def test_an_export_beside_its_logs_counts_once_under_their_names(con, tmp_path):
+    export(con, write_mixed_logs(tmp_path) / "out.parquet")
+    assert steps(TOKENS, tmp_path) == MIXED_TOKENS
+    assert set(steps("project", tmp_path)) == {"app", "tool"}
+
+
+def test_an_export_holds_no_text_path_id_or_private_tool(con, exported, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "my-login")
+    text = json.dumps(exported(con))
+    for secret in (PRIVATE, "/", '"app"', "mcp__", "msg-", "resumed", "helper", "my-login"):
+        assert secret not in text
+
+
+def test_public_tools_and_model_names_stay_without_their_places(tmp_path, exported):
+    arn = "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.anthropic.claude-opus-4-6-v1"
+    log = [reply(1, "a", usage(1), tool="Bash", model=arn), tool_result(2), reply(3, "b", usage(1), model="/m/x.gguf")]
+    with connect(write(tmp_path / "log.jsonl", log)) as source:
+        assert [(row["model"], row["idlecost"]["awaited_tool"]) for row in exported(source)] == [
+            ("us.anthropic.claude-opus-4-6-v1", None),
+            ("x.gguf", "Bash"),
+        ]
+
+
+def test_rows_have_tracelabs_shape(con, exported):
+    row = exported(con)[4]
+    assert row["timing_events"] == [
+        {"event_type": "user_message", "timestamp": "2026-06-01T09:10:00.000000Z"},
+        {"event_type": "usage_report", "timestamp": "2026-06-01T09:10:02.000000Z"},
+    ]
+    assert (row["tools"], row["claude_cache_creation_input_tokens"], row["input_tokens_total"]) == ([], 1500, 1500)
+
+
+def test_the_default_key_is_private_and_lasts(con, exported, home):
+    assert exported(con) == exported(con)
+    [key] = home.rglob("export.key")
+    assert (stat.S_IMODE(key.stat().st_mode), list(key.parent.iterdir())) == (0o600, [key])
+
+
+def test_a_key_is_the_same_however_it_was_saved(con, exported):
+    clean, other = exported(con, b"two\nlines"), exported(con, b"other")
+    assert exported(con, b"\xef\xbb\xbftwo\r\nlines\r\n") == clean
+    assert all(clean[0][name] != other[0][name] for name in ("user", "project", "session_id", "round_id"))
+    assert clean[0]["idlecost"]["call_hash"] == other[0]["idlecost"]["call_hash"]
+
+
+def test_a_team_with_one_key_gets_matching_projects_by_user(tmp_path, exported):
+    for user, folder in (("one", "/home/one/api"), ("two", "C:\\src\\api\\")):
+        with connect(write(tmp_path / f"{user}.jsonl", [reply(1, user, usage(1), cwd=folder)])) as source:
+            exported(source, b"team", f"team/{user}.jsonl", user=user)
+    assert query('SELECT list("user" ORDER BY "user") FROM steps GROUP BY project', tmp_path / "team") == [
+        ["one", "two"]
+    ]
+
+
+@pytest.mark.parametrize(("key", "cause"), [(b" \n", "empty"), ("key".encode("utf-16"), "UTF-16"), (None, "cannot be")])
+def test_a_bad_key_is_named(con, tmp_path, key, cause):
+    if key:
+        (tmp_path / "key").write_bytes(key)
+    with pytest.raises(InputError, match=f"key: .*{cause}"):
+        export(con, tmp_path / "out.jsonl", key_file=tmp_path / "key")
+
+
+def test_a_refused_export_leaves_what_was_there(con, store, tmp_path):
+    earlier, copy = write(tmp_path / "earlier.jsonl", [{}]), tmp_path / "store.parquet"
+    copy.write_bytes(store.read_bytes())
+    con.execute("CREATE TEMP VIEW nothing AS FROM steps LIMIT 0")
+    for target, cause in [
+        (earlier, "no rounds to export"),
+        (copy, "this is a database"),
+        (store.with_name("main.jsonl"), "one of the inputs"),
+        (tmp_path / "out.csv", "does not tell the format"),
+        (earlier / "out.jsonl", "cannot write here"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            export(con, target, round_filter="nothing")
+    assert (sorted(tmp_path.iterdir()), earlier.read_text()) == ([earlier, copy], "{}\n")
+
+
+def test_an_export_of_a_newer_format_is_refused(con, tmp_path, exported):
+    row = exported(con)[0]
+    row["idlecost"]["format"] += 1
+    with pytest.raises(InputError, match="line 1: it was exported by a newer idlecost"):
+        connect(write(tmp_path / "newer.jsonl", [row]))
