@@ -58,6 +58,8 @@ class Client:
             max_retries=0,
             # The environment's proxy cannot reach a server on this machine.
             http_client=self._sdk.DefaultHttpxClient(trust_env=False) if local else None,
+            # llama.cpp's server drops a connection after a stream, which would fail the request that reuses it.
+            default_headers={"Connection": "close"} if local else None,
         )
         address = urlsplit(str(self._client.base_url))
         self.endpoint = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}".rstrip("/")

@@ -91,7 +91,6 @@ def _cache_lifetime(api: ApiName, body: Json) -> str | None:
 
 class _Handler(BaseHTTPRequestHandler):
     simulator: Simulator
-    protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def log_message(self, format: str, *args: object) -> None:
@@ -122,7 +121,6 @@ class _Handler(BaseHTTPRequestHandler):
         self._start(200, "text/event-stream", sum(map(len, frames)))
         # Every API's second event carries the first half of the text.
         self.wfile.writelines(itertools.islice(frames, 2 if fault == "cut" else None))
-        self.close_connection = fault == "cut"
 
     def _refuse(self, status: int, message: str) -> None:
         self._send_json(status, {"type": "error", "error": {"type": "simulated", "message": message}})
