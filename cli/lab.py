@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from idlecost.cli.options import FormatOption, PricingOption
+from idlecost.cli.options import FolderOption, FormatOption, PricingOption
 from idlecost.pricing import PriceBook, load_prices
 from idlecost.reports.render import Format
 from idlecost.reports.terminal import say, show, warn
@@ -141,10 +141,10 @@ def report(folder: Folder, pricing: PricingOption = None) -> None:
 
 
 @lab.command()
-def demo(
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="A new folder.")] = Path("out/lab-demo"),
-) -> None:
+def demo(output: FolderOption = Path("out/lab-demo")) -> None:
     """Do it all against a simulator, with no key and no charge.
+
+    The folder must not hold an experiment yet.
 
     \b
     Example:

@@ -26,7 +26,7 @@ _QUESTIONS = (
     ("read against write, v2", "E", "D"),
     ("write against no cache", "B", "A"),
     ("read against no cache", "C", "A"),
-    ("a write and one read against no cache", "BC", "A"),
+    ("write and read against no cache", "BC", "A"),
     (PROMPT_CHANGE, "DE", "BC"),
 )
 _VERDICT_OF: dict[Measure, str] = {"correct_rate": RELIABILITY, "seconds": LATENCY, "usd": COST}

@@ -23,7 +23,7 @@ def simulated_prices() -> PriceBook:
     return DatedBook(f"{datetime.now(UTC).date()} (simulated)", {SIMULATED_MODEL: [rates]})
 
 
-def run_demo(folder: Path, *, progress: Progress | None = None) -> None:
+def run_demo(folder: str | Path, *, progress: Progress | None = None) -> None:
     """Write, freeze and run a simulated experiment in `folder`. It needs no key and no network."""
     import_sdk(APIS["anthropic"])
     chance = random.Random(1)
@@ -41,6 +41,6 @@ def run_demo(folder: Path, *, progress: Progress | None = None) -> None:
 
     simulator = Simulator(answer, faults={7: 429, 40: 529, 90: "refusal", 150: 429}, seconds_per_uncached_token=4e-6)
     with simulator.serving() as address:
-        write_new(folder, fixture_files("anthropic", SIMULATED_MODEL, address, repeats=2, simulated=True))
+        write_new(Path(folder), fixture_files("anthropic", SIMULATED_MODEL, address, repeats=2, simulated=True))
         plan = plan_experiment(folder)
         run_experiment(folder, prices=simulated_prices(), progress=progress, key=simulator.key)

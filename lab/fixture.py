@@ -24,12 +24,12 @@ _LENGTH_MARGIN = 1.2
 
 
 def init_experiment(
-    folder: Path, *, api: str = "anthropic", model: str | None = None, base_url: str | None = None
+    folder: str | Path, *, api: str = "anthropic", model: str | None = None, base_url: str | None = None
 ) -> list[Path]:
     """Write a contract, two rubrics and cases into `folder`. It never overwrites a file."""
     if base_url and (fault := address_fault(base_url)):
         raise InputError(f"--base-url {fault}; correct it")
-    return write_new(folder, fixture_files(api, model, base_url))
+    return write_new(Path(folder), fixture_files(api, model, base_url))
 
 
 def write_new(folder: Path, files: dict[str, str]) -> list[Path]:

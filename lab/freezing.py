@@ -11,8 +11,9 @@ from idlecost.trace import InputError
 from idlecost.trace.files import write_files
 
 
-def plan_experiment(folder: Path) -> Plan:
+def plan_experiment(folder: str | Path) -> Plan:
     """Validate the contract and freeze it. Until the first request, it can be frozen again."""
+    folder = Path(folder)
     if (folder / LEDGER).exists():
         return frozen_ledger(folder).plan
     plan = draft_plan(folder)

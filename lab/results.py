@@ -58,9 +58,9 @@ class Results(Struct, frozen=True, kw_only=True):
     attempts: list[Row]
 
 
-def read_results(folder: Path, *, prices: PriceBook | None = None) -> Results:
+def read_results(folder: str | Path, *, prices: PriceBook | None = None) -> Results:
     """From the folder's ledger alone. With `prices`, attempts are priced again at their own dates."""
-    ledger = read_ledger(folder / LEDGER)
+    ledger = read_ledger(Path(folder, LEDGER))
     plan, observations = ledger.plan, observe(ledger, prices)
     holds, evidence = find_holds(ledger, observations), _evidence(plan, observations)
     verdicts = {}

@@ -33,7 +33,7 @@ _LONGEST_CAUSE = 300
 
 
 def run_experiment(
-    folder: Path,
+    folder: str | Path,
     *,
     prices: PriceBook | None = None,
     max_usd: float | None = None,
@@ -45,7 +45,7 @@ def run_experiment(
     `max_usd` limits the whole ledger. `progress` gets the steps done and planned. Without `key`, the environment's
     is used.
     """
-    run_once_confirmed(folder, lambda *_: None, prices or load_prices(), max_usd, progress, key)
+    run_once_confirmed(Path(folder), lambda *_: None, prices or load_prices(), max_usd, progress, key)
 
 
 def run_once_confirmed(

@@ -45,7 +45,7 @@ def write_lab_report(results: Results, folder: Path) -> Path:
         figures = charts(results)
         for verdict, chart in figures.items():
             for suffix in _FIGURE_FORMATS:
-                files[f"{chart.name}.{suffix}"] = chart.standalone(suffix, " ".join(by_verdict[verdict].notes))
+                files[f"{chart.name}.{suffix}"] = chart.standalone(suffix, wording.footnote(results, verdict))
         files[_PAGE] = _page(results, by_verdict, figures, comparisons, cases, attempts)
     verdicts = {key: value for key, value in asdict(results).items() if key not in ("cases", "attempts")}
     with staged(folder) as scratch:

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from idlecost.lab.holds import COST, LATENCY, RELIABILITY
 from idlecost.lab.results import Results
 from idlecost.reports import lab_wording as wording
+from idlecost.reports.bars import dollar_ticks
 from idlecost.reports.figure_style import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, Chart, new_axes
 from idlecost.reports.lab_tables import CATEGORY_NAMES, OUTCOME_NAMES, arm_label
 from idlecost.reports.numbers import count, small_dollars
@@ -70,7 +71,8 @@ def _stacked(results: Results, rows: Sequence[Row], parts: Mapping[str, tuple[st
     axes.invert_yaxis()
     axes.set_xlabel(label)
     axes.grid(axis="x")
-    axes.figure.legend(loc="lower center", ncols=len(parts), columnspacing=0.9, handlelength=0.9, handletextpad=0.4)
+    compact = {"columnspacing": 0.9, "handlelength": 0.9, "handletextpad": 0.4, "borderaxespad": 0}
+    axes.legend(loc="upper right", bbox_to_anchor=(1, -0.28), ncols=len(parts), **compact)
     return axes
 
 
@@ -91,7 +93,6 @@ def _cost(results: Results) -> Chart | None:
         return None
     parts = {f"{key}_usd": (name, _CATEGORY_COLOURS[key]) for key, name in CATEGORY_NAMES.items()}
     axes = _stacked(results, rows, parts, "Known cost at list prices")
-    axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.xaxis.set_major_formatter("${x:,g}")
+    dollar_ticks(axes.xaxis)
     amounts = "; ".join(f"{row['arm']} {small_dollars(row['known_usd'])}" for row in rows)
     return _chart(results, COST, wording.cost_evidence(results), f"Known cost by arm: {amounts}.", axes)

@@ -16,12 +16,12 @@ from idlecost.reports.table import Column, Row, Table
 CATEGORY_NAMES = {"input": "Uncached", "write": "Write", "long_write": "Long write", "read": "Read", "output": "Output"}
 OUTCOME_NAMES = {
     "correct": "Correct",
-    "wrong_label": "Wrong label",
-    "format_error": "Format error",
+    "wrong_label": "Wrong",
+    "format_error": "Invalid",
     "refusal": "Refusal",
     "incomplete": "Incomplete",
 }
-_MEASURE_NAMES = {"correct_rate": "correct", "seconds": "time", "usd": "cost per 1,000"}
+_MEASURE_NAMES = {"correct_rate": "correct", "seconds": "time", "usd": "cost"}
 
 
 def _table(
@@ -63,39 +63,39 @@ def cache_table(results: Results) -> Table:
     counts = ("attempts", "retries", "errors", "cold", "write", "read", "unknown")
     columns = [
         *(Column(key, key.capitalize(), count) for key in counts),
-        Column("written_tokens", "Tokens written", tokens),
-        Column("read_tokens", "Tokens read", tokens),
+        Column("written_tokens", "Written", tokens),
+        Column("read_tokens", "Reused", tokens),
     ]
-    note = "Each answer is classed by reported usage and prefix identity, never by elapsed time."
+    note = "Each answer is classed by reported usage and prefix identity, never by time. Written and reused are tokens."
     return _by_arm(results, CACHE, "Cache states", columns, results.cache, note, *wording.baseline_note(results))
 
 
 def latency_table(results: Results) -> Table:
     tail = f"p{results.contract.design.tail_percentile}"
-    times = {"first_token": "First token", "total": "Total"}
+    times = {"first_token": "TTFT", "total": "Total"}
     if any(row["queue_median_seconds"] is not None for row in results.latency):
         times["queue"] = "Queue"
-    columns = [Column("state", "State"), Column("requests", "Requests", count)]
+    columns = [Column("state", "State"), Column("requests", "n", count)]
     for key, name in times.items():
         columns += [
-            Column(f"{key}_median_seconds", f"{name}, median", seconds),
-            Column(f"{key}_tail_seconds", f"{name}, {tail}", seconds),
+            Column(f"{key}_median_seconds", f"{name} median", seconds),
+            Column(f"{key}_tail_seconds", f"{name} {tail}", seconds),
         ]
-    note = "Only answers whose telemetry shows the arm's intended state, timed at the client."
+    note = "TTFT is the time to first token, at the client. Only answers in the arm's intended cache state count."
     return _by_arm(results, LATENCY, "Latency, cold and warm apart", columns, results.latency, note)
 
 
 def reliability_table(results: Results) -> Table:
     columns = [
-        Column("outputs", "Outputs", count),
+        Column("outputs", "n", count),
         *(Column(key, name, count) for key, name in OUTCOME_NAMES.items()),
-        Column("correct_rate", "Exact label", percent),
-        Column("valid_format_rate", "Valid format", percent),
-        Column("repeat_agreement", "Repeat agreement", percent),
+        Column("correct_rate", "Exact", percent),
+        Column("valid_format_rate", "Valid", percent),
+        Column("repeat_agreement", "Agree", percent),
     ]
     note = (
         "Each step's first output is graded. v1 is scored on arms B and C, and v2 on D and E. "
-        "Agreement is consistency: a stable wrong label is still wrong."
+        "Valid and invalid refer to the format. Agree is between repeats: a stable wrong label is still wrong."
     )
     labelling = wording.labelling(results.contract)
     return _by_arm(results, RELIABILITY, "Answers against the oracle", columns, results.reliability, note, labelling)
@@ -105,11 +105,12 @@ def cost_table(results: Results) -> Table:
     columns = [
         *(Column(f"{key}_usd", name, small_dollars) for key, name in CATEGORY_NAMES.items()),
         Column("total_cost_usd", "Total", small_dollars),
-        Column("retries_usd", "Of it, retries", small_dollars),
-        Column("unknown_cost_attempts", "Attempts of unknown cost", count),
+        Column("retries_usd", "Retries", small_dollars),
+        Column("unknown_cost_attempts", "Unknown", count),
     ]
     whole = results.verdicts[COST].evidence
-    table = _by_arm(results, COST, "Cost by billed category", columns, results.cost, wording.price_note(results))
+    notes = (wording.price_note(results), "Retries are part of the total. Unknown counts attempts of unknown cost.")
+    table = _by_arm(results, COST, "Cost by billed category", columns, results.cost, *notes)
     prices = {key: whole[key] for key in ("prices_as_of", "priced_share")}
     return replace(table, total={"label": "Total", **whole}, basis={**table.basis, **prices})
 
@@ -117,26 +118,27 @@ def cost_table(results: Results) -> Table:
 def comparisons_table(results: Results) -> Table:
     columns = [
         Column("subject", "Measure"),
-        Column("question", "Comparison"),
+        Column("contrast", "Comparison"),
         Column("finding", "Finding"),
         Column("change", "Difference", str),
         Column("interval", f"{results.confidence:.0%} interval", str),
         Column("pairing", "Arms", str),
-        Column("cases", "Cases", count),
+        Column("cases", "n", count),
     ]
     rows = [
         asdict(found)
         | {
             "subject": _MEASURE_NAMES[found.measure],
-            "pairing": f"{found.arms} vs {found.against}",
+            "contrast": found.question.replace(" against ", " vs ").replace(" and ", "+"),
+            "pairing": f"{found.arms}-{found.against}",
             "change": wording.change(found.measure, found.difference),
             "interval": wording.interval(found),
         }
         for found in results.comparisons
     ]
     notes = (
-        "Each case counts once, however often it was repeated, and an interval needs six cases. "
-        f"Time is a case's median {wording.timed(results.contract)[1]}.",
+        "n is cases: each counts once, however often it was repeated, and an interval needs six. "
+        f"Time is a case's median {wording.timed(results.contract)[1]}, and cost is for 1,000 requests.",
         "A finding needs its verdict and an interval that excludes zero. "
         "No allowance is made for there being several comparisons.",
     )

@@ -94,7 +94,13 @@ def interval(found: Comparison) -> str:
 
 def difference(results: Results, found: Comparison) -> str:
     unit = " per 1,000 requests" if found.measure == "usd" else ""
-    spread = "no interval" if found.low is None else f"{results.confidence:.0%} interval {interval(found)}"
+    if found.low is None:
+        spread = "no interval"
+    elif found.low == found.high:
+        # An interval of no width would read as certainty.
+        spread = f"alike in all {found.cases:,} cases"
+    else:
+        spread = f"{results.confidence:.0%} interval {interval(found)}"
     return f"{change(found.measure, found.difference)}{unit}, {spread}"
 
 
@@ -151,6 +157,8 @@ def _compared(results: Results, measure: Measure, question: str) -> tuple[str, s
 def verdict_texts(results: Results) -> list[VerdictText]:
     sooner, latency = _compared(results, "seconds", READ_AGAINST_WRITE)
     better, reliability = _compared(results, "correct_rate", PROMPT_CHANGE)
+    if incomplete := sum(row["incomplete"] for row in results.reliability):
+        reliability += f" Incomplete outputs, which count as failures: {incomplete:,}."
     spent = small_dollars(results.verdicts[COST].evidence["total_cost_usd"])
     texts = []
     for name, question, answer, evidence in (
@@ -174,3 +182,9 @@ def price_note(results: Results) -> str:
     unknown = seen["unknown_cost_attempts"]
     coverage = f"dollars leave out {counted(unknown, 'attempt')}" if unknown else "every attempt is priced"
     return f"Reported usage at list prices as of {seen['prices_as_of']}; {coverage}."
+
+
+def footnote(results: Results, verdict: str) -> str:
+    """What a verdict's figure rests on."""
+    notes = {LATENCY: "Timed at the client.", RELIABILITY: labelling(results.contract), COST: price_note(results)}
+    return f"{notes[verdict]} {SIMULATED}" if results.simulated else notes[verdict]

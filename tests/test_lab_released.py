@@ -51,7 +51,7 @@ def test_a_released_folder_gives_every_key_and_value_that_it_gave(run, released)
         assert now[path] == (pytest.approx(value) if isinstance(value, float) else value), path
     files = {f"{table}.{suffix}" for table in TABLES for suffix in ("csv", "md", "tex")}
     assert files | {"index.html", "cases.csv", "attempts.csv"} <= {file.name for file in released.glob("report/*")}
-    assert len(lab.read_results(released).attempts) == 32
+    assert len(lab.read_results(str(released)).attempts) == 32
 
 
 def test_a_released_contract_still_matches_its_frozen_plan(run, released):
