@@ -31,7 +31,9 @@ def advise(
     settable = max((row for row in known if row.policy in TTL_POLICIES), key=_saving, default=None)
     keep_alive = next((row for row in known if row.policy == "keep-alive"), None)
     # A real setting goes before an add-on, however much more that might save.
-    best = settable if settable and (_is_sure(settable) or not (keep_alive and _is_sure(keep_alive))) else keep_alive
+    best = settable or keep_alive
+    if settable and _saving(settable) <= _HALF_A_CENT and keep_alive and _is_sure(keep_alive):
+        best = keep_alive
 
     reason = None
     if observed.total_cost_usd is None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from idlecost.analytics.priced_steps import PricedSteps
 from idlecost.analytics.results import Record, Result, ratio, settled
+from idlecost.analytics.spending import LedgerKey, ledger_of
 
 SCOPES = ("merged", "claude", "codex")
 
@@ -61,15 +62,17 @@ class Counterfactual(Result[ScopeTotals]):
 
 
 def counterfactual_of(steps: PricedSteps) -> Counterfactual:
-    found = {row["scope"]: row for row in steps.rows("scope_totals")}
-    return Counterfactual(
-        [_totals(scope, found.get(scope, {}), steps.prices.as_of) for scope in SCOPES], steps.coverage
-    )
+    spent = ledger_of(steps, LedgerKey.PROVIDER)
+    observed = {row.key: row.to_dict() for row in spent.rows} | {"merged": spent.total.to_dict()}
+    retained = {row["scope"]: row for row in steps.rows("retained_totals")}
+    rows = [_totals(scope, observed.get(scope, {}) | retained.get(scope, {}), steps.prices.as_of) for scope in SCOPES]
+    return Counterfactual(rows, steps.coverage)
 
 
 def _totals(scope: str, row: dict[str, Any], pricing_as_of: str) -> ScopeTotals:
     sums: dict[str, Any] = defaultdict(int, {name: value for name, value in row.items() if value is not None})
     moved, saved = sums["append_reduction_tokens"], float(sums["total_cost_reduction_usd"])
+    append_cost = sums["plain_input_cost_usd"] + sums["short_write_cost_usd"] + sums["long_write_cost_usd"]
     saving_p50, saving_p90 = sums["saving_percentiles"] or (None, None)
     gap_p50, gap_p90 = sums["gap_percentiles"] or (None, None)
     return ScopeTotals(
@@ -79,26 +82,26 @@ def _totals(scope: str, row: dict[str, Any], pricing_as_of: str) -> ScopeTotals:
         user_rounds_with_predecessor=sums["user_rounds_with_predecessor"],
         user_rounds_reduced=sums["user_rounds_reduced"],
         user_rounds_increased=sums["user_rounds_increased"],
-        observed_append_tokens=sums["observed_append_tokens"],
-        counterfactual_append_tokens=sums["observed_append_tokens"] - moved,
+        observed_append_tokens=sums["newly_append_tokens"],
+        counterfactual_append_tokens=sums["newly_append_tokens"] - moved,
         append_reduction_tokens=moved,
-        append_reduction_pct_of_all_append=ratio(moved, sums["observed_append_tokens"]),
+        append_reduction_pct_of_all_append=ratio(moved, sums["newly_append_tokens"]),
         observed_user_append_tokens=sums["observed_user_append_tokens"],
         counterfactual_user_append_tokens=sums["observed_user_append_tokens"] - moved,
         user_append_reduction_tokens=moved,
         user_append_reduction_pct=ratio(moved, sums["observed_user_append_tokens"]),
-        observed_prefix_tokens=sums["observed_prefix_tokens"],
-        counterfactual_prefix_tokens=sums["observed_prefix_tokens"] + moved,
+        observed_prefix_tokens=sums["prefix_tokens"],
+        counterfactual_prefix_tokens=sums["prefix_tokens"] + moved,
         output_tokens=sums["output_tokens"],
-        priced_rounds=sums["priced_rounds"],
-        unpriced_rounds=sums["rounds"] - sums["priced_rounds"],
-        observed_input_cost_usd=float(sums["observed_input_cost_usd"]),
-        counterfactual_input_cost_usd=settled(sums["observed_input_cost_usd"] - sums["input_cost_reduction_usd"]),
+        priced_rounds=sums["rounds"] - sums["unpriced_rounds"],
+        unpriced_rounds=sums["unpriced_rounds"],
+        observed_input_cost_usd=settled(append_cost),
+        counterfactual_input_cost_usd=settled(append_cost - sums["input_cost_reduction_usd"]),
         input_cost_reduction_usd=float(sums["input_cost_reduction_usd"]),
-        observed_total_cost_usd=float(sums["observed_total_cost_usd"]),
-        counterfactual_total_cost_usd=settled(sums["observed_total_cost_usd"] - saved),
+        observed_total_cost_usd=settled(sums["total_cost_usd"]),
+        counterfactual_total_cost_usd=settled(sums["total_cost_usd"] - saved),
         total_cost_reduction_usd=saved,
-        total_cost_reduction_pct=ratio(saved, sums["observed_total_cost_usd"]),
+        total_cost_reduction_pct=ratio(saved, sums["total_cost_usd"]),
         cost_saved_per_reduced_step_samples=sums["saving_samples"],
         cost_saved_per_reduced_step_avg_usd=ratio(saved, sums["saving_samples"]),
         cost_saved_per_reduced_step_p50_usd=saving_p50,

@@ -120,13 +120,14 @@ def _intervals(savings: Sequence[Savings]) -> list[tuple[float | None, float | N
         return [(None, None)] * len(savings)
     units = min(sessions, _MOST_UNITS)
     draws = np.random.default_rng(_SEED).integers(units, size=(_RESAMPLES, units), dtype=np.int32)
-    pooled = (np.bincount(np.arange(sessions) % units, weights=by_session) for by_session in savings)
-    bounds = (np.quantile(pools.take(draws).sum(axis=1), [0.025, 0.975]) for pools in pooled)
-    return [(_dollars(low), _dollars(high)) for low, high in bounds]
+    pooled = np.array([np.bincount(np.arange(sessions) % units, weights=by_session) for by_session in savings])
+    totals = np.sort([pooled @ np.bincount(draw, minlength=units) for draw in draws], axis=0)
+    tail = _RESAMPLES // 40
+    return [(_dollars(low), _dollars(high)) for low, high in zip(totals[tail], totals[-1 - tail], strict=True)]
 
 
 def _self_test(provider: str | None, sums: Mapping[str, float]) -> SelfTest:
-    observed, predicted = _dollars(sums["observed_usd"]), _dollars(sums["predicted_usd"])
+    observed, error = _dollars(sums["observed_usd"]), _dollars(sums["prediction_error_usd"])
     return SelfTest(
         provider=provider,
         steps=int(sums["tested_steps"]),
@@ -134,9 +135,9 @@ def _self_test(provider: str | None, sums: Mapping[str, float]) -> SelfTest:
         actual_misses=int(sums["actual_misses"]),
         precision=ratio(sums["correct_expiries"], sums["predicted_expiries"]),
         recall=ratio(sums["correct_expiries"], sums["actual_misses"]),
-        predicted_cost_usd=predicted if sums["priced_rounds"] else None,
-        bill_error=ratio(_dollars(predicted - observed), observed),
-        strict_bill_error=ratio(_dollars(sums["strictly_predicted_usd"] - observed), observed),
+        predicted_cost_usd=_dollars(observed + error) if sums["priced_rounds"] else None,
+        bill_error=ratio(error, observed),
+        strict_bill_error=ratio(_dollars(error - sums["unforeseen_usd"]), observed),
     )
 
 

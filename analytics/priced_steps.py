@@ -32,7 +32,9 @@ class PricedSteps:
             for kind in kinds
             for band in prices.bands(*kind)
         ]
-        self._values = sql_values(con, selection) | {"bands": as_json(bands)}
+        self._values = sql_values(con, selection) | {
+            "bands": as_json([band | {"number": number} for number, band in enumerate(bands)])
+        }
         con.execute(_cost_macro())
 
     def relation(self, *names: str, **values: Any) -> DuckDBPyRelation:

@@ -17,5 +17,9 @@ SELECT
     CASE WHEN provider = 'claude' THEN coalesce(previous_ttl_seconds, $short_ttl) END AS gap_ttl_seconds,
     CASE WHEN provider = 'claude' THEN coalesce(ttl_seconds, $short_ttl) END AS own_ttl_seconds,
     CASE WHEN gap_seconds <= $gap_edges[2] THEN 0 ELSE [edge FOR edge IN $gap_edges IF edge < gap_seconds][-1] END
-        AS gap_above_seconds
+        AS gap_above_seconds,
+    -- The replay's self-test covers the steps that only a known lifetime could have made miss.
+    change IS NULL AND gap_seconds NOT NULL AND gap_ttl_seconds NOT NULL AS is_tested,
+    -- A session and its subagents are resampled together.
+    hash(CASE WHEN is_subagent THEN coalesce(parent_session_id, session_id) ELSE session_id END) AS family
 FROM priced_steps
