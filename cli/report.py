@@ -30,7 +30,7 @@ def report(
       idlecost report --sample
     """
     try:
-        findings = source.run(analyze)
+        findings = source.run(analyze, preloading=["polars", "matplotlib.figure"])
     except NoLogsError as error:
         warn(f"{str(error).rpartition(';')[0]}; using the synthetic sample instead")
         findings = replace(source, sample=True).run(analyze)

@@ -2,11 +2,13 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, wraps
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import Annotated, Any, Protocol, TypeVar
 
 import typer
@@ -74,9 +76,11 @@ class Source:
             yield con
             warn_of_problems(unreadable_files(con) if "idlecost" in table_names(con) else [])
 
-    def run(self, analysis: Callable[..., Outcome], **options: Any) -> Outcome:
+    def run(self, analysis: Callable[..., Outcome], *, preloading: Sequence[str] = (), **options: Any) -> Outcome:
         prices = load_prices(self.pricing)
         with self.opened() as con:
+            # Slow libraries load while DuckDB, which needs no interpreter lock, does its first work.
+            Thread(target=lambda: [import_module(name) for name in preloading], daemon=True).start()
             result = analysis(con, prices, selection=self.selection, **options)
         if warning := unpriced_warning(result.coverage):
             warn(warning)

@@ -19,4 +19,4 @@ def whatif(source: Source, output_format: FormatOption = Format.TABLE) -> None:
       idlecost whatif
       idlecost whatif --since 30d --format json
     """
-    show(whatif_table(source.run(analytics.whatif)), output_format)
+    show(whatif_table(source.run(analytics.whatif, preloading=["polars", "numpy"])), output_format)

@@ -43,7 +43,10 @@ def pauses(findings: Findings) -> Answer:
     if cost is None and not times and findings.misses.missing.without_gap:
         return Answer("Unknown", f"The input has no times to measure pauses by. {bound * bool(merged.priced_rounds)}")
     if not times:
-        return Answer(numbers.dollars(cost), f"No cache was seen to expire. {bound * bool(merged.priced_rounds)}")
+        return Answer(
+            "Unknown" if cost is None else numbers.dollars(cost),
+            f"No cache was seen to expire. {bound * bool(merged.priced_rounds)}",
+        )
     lost = numbers.tokens(sum(row.lost_tokens for row in rows))
     inferred = sum(row.inferred_steps for row in rows)
     how_often = numbers.counted(times, "time") + (f" ({inferred:,} inferred)" if inferred else "")

@@ -4,9 +4,10 @@ import io
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -20,6 +21,7 @@ BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY = "#0072b2", "#e69f00", "#009e73", "#d
 # The page swaps these two for its own, so that figures follow dark mode.
 INK, GRID = "#1c2430", "#d9dee5"
 WIDTH_INCHES = 5.2
+_PAPER_FORMATS = ("svg", "pdf")
 
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -63,6 +65,13 @@ def short_label(text: str, width: int = 24) -> str:
     return text if len(text) <= width else "…" + text[1 - width :]
 
 
+def remove_figures(folder: Path, names: Iterable[str]) -> None:
+    """An earlier report's figure must not pass for one of this data."""
+    for name in names:
+        for suffix in _PAPER_FORMATS:
+            (folder / f"{name}.{suffix}").unlink(missing_ok=True)
+
+
 @dataclass(frozen=True)
 class Chart:
     """A figure, the finding that titles it, and its text alternative."""
@@ -79,6 +88,9 @@ class Chart:
         # Ids must be unique across the page. Text nodes hold no raw `<`, so only real tags match.
         return re.sub(r"<[^>]+>", lambda tag: self._for_page(tag[0]), svg)
 
+    def files(self, footnote: str) -> dict[str, bytes]:
+        return {f"{self.name}.{suffix}": self.standalone(suffix, footnote) for suffix in _PAPER_FORMATS}
+
     def standalone(self, file_format: str, footnote: str = "") -> bytes:
         """As a file for a paper, with its title above and what it rests on below."""
         from matplotlib.transforms import Bbox
@@ -86,8 +98,9 @@ class Chart:
         figure = self.axes.figure
         assert isinstance(figure, Figure)
         title, footer = textwrap.wrap(printable(self.title), 56), textwrap.wrap(printable(footnote), 92)
+        # One font only: embedding each one in a PDF takes longer than drawing the figure.
         texts = [
-            figure.text(0.01, 1.01, "\n".join(title), va="bottom", weight="bold", size=10.5),
+            figure.text(0.01, 1.01, "\n".join(title), va="bottom", size=11),
             figure.text(0.01, 0, "\n".join(footer), va="top", size=7),
         ]
         box = Bbox([[0, -0.05 - 0.13 * len(footer)], [WIDTH_INCHES, figure.get_figheight() + 0.1 + 0.19 * len(title)]])

@@ -7,11 +7,11 @@ from idlecost.reports.basis import footnote
 from idlecost.reports.counterfactual import counterfactual_files
 from idlecost.reports.ledger import category_table, ledger_table
 from idlecost.reports.misses import curve_table, miss_list_table, misses_table
-from idlecost.reports.render import table_csv, table_latex, table_markdown
+from idlecost.reports.render import table_files
+from idlecost.reports.table import Table
 from idlecost.reports.whatif import whatif_table
 from idlecost.trace.files import write_files
 
-_FIGURE_FORMATS = ("svg", "pdf")
 _FIGURES = (
     *("spend_over_time", "spend_by_model", "spend_by_project", "spend_by_user"),
     *("descent", "lost_by_cause", "miss_curve", "policies"),
@@ -22,25 +22,22 @@ def write_report(findings: Findings, folder: str | Path) -> Path:
     """Write the page, tables, figures and card into `folder`: all of them, or none. Returns the page's path."""
     # Only the report and the timeline pay for Matplotlib's import.
     from idlecost.reports.card import card_png
-    from idlecost.reports.figure_style import styled
+    from idlecost.reports.figure_style import remove_figures, styled
     from idlecost.reports.page import charts, render_page
 
-    files: dict[str, str | bytes] = {**counterfactual_files(findings.counterfactual), **_table_files(findings)}
+    files: dict[str, str | bytes] = {**counterfactual_files(findings.counterfactual), **table_files(_tables(findings))}
     with styled():
         figures = charts(findings)
-        for name, chart in figures.items():
-            files |= {f"{name}.{kind}": chart.standalone(kind, footnote(findings.coverage)) for kind in _FIGURE_FORMATS}
+        for chart in figures.values():
+            files |= chart.files(footnote(findings.coverage))
         files |= {"card.png": card_png(findings.counterfactual), "index.html": render_page(findings, figures)}
     write_files(Path(folder), files)
-    # An earlier report's figure must not pass for one of this data.
-    for name in set(_FIGURES) - set(figures):
-        for kind in _FIGURE_FORMATS:
-            Path(folder, f"{name}.{kind}").unlink(missing_ok=True)
+    remove_figures(Path(folder), set(_FIGURES) - set(figures))
     return Path(folder, "index.html")
 
 
-def _table_files(findings: Findings) -> dict[str, str]:
-    tables = [
+def _tables(findings: Findings) -> list[Table]:
+    return [
         *map(ledger_table, findings.ledgers.values()),
         category_table(findings.ledgers["provider"]),
         misses_table(findings.misses),
@@ -48,5 +45,3 @@ def _table_files(findings: Findings) -> dict[str, str]:
         miss_list_table(findings.dearest_misses, is_cut=True),
         whatif_table(findings.whatif),
     ]
-    renderers = {"csv": table_csv, "md": table_markdown, "tex": table_latex}
-    return {f"{table.name}.{kind}": render(table) for table in tables for kind, render in renderers.items()}

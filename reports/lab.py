@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 from msgspec.structs import asdict
@@ -14,15 +13,14 @@ from idlecost.lab.schedule import ARMS
 from idlecost.reports import lab_tables as tables
 from idlecost.reports import lab_wording as wording
 from idlecost.reports.escaping import printable
-from idlecost.reports.figure_style import Chart, styled
+from idlecost.reports.figure_style import Chart, remove_figures, styled
 from idlecost.reports.lab_figures import charts, figure_name
-from idlecost.reports.render import render_template, table_csv, table_latex, table_markdown, to_json
+from idlecost.reports.render import render_template, table_csv, table_files, to_json
 from idlecost.reports.table import Row, Table
 from idlecost.reports.terminal import say
 from idlecost.trace.files import staged, write_files
 
 _PAGE = "index.html"
-_FIGURE_FORMATS = ("svg", "pdf")
 _ROWS_ON_PAGE = 30
 _LONGEST_CELL = 200
 
@@ -38,22 +36,17 @@ def write_lab_report(results: Results, folder: Path) -> Path:
     comparisons = tables.comparisons_table(results)
     cases, attempts = tables.cases_table(results), tables.attempts_table(results)
     files: dict[str, str | bytes] = {f"{table.name}.csv": table_csv(table) for table in (cases, attempts)}
-    for table in (*by_verdict.values(), comparisons):
-        for suffix, render in (("csv", table_csv), ("md", table_markdown), ("tex", table_latex)):
-            files[f"{table.name}.{suffix}"] = render(table)
+    files |= table_files([*by_verdict.values(), comparisons])
     with styled():
         figures = charts(results)
         for verdict, chart in figures.items():
-            for suffix in _FIGURE_FORMATS:
-                files[f"{chart.name}.{suffix}"] = chart.standalone(suffix, wording.footnote(results, verdict))
+            files |= chart.files(wording.footnote(results, verdict))
         files[_PAGE] = _page(results, by_verdict, figures, comparisons, cases, attempts)
     verdicts = {key: value for key, value in asdict(results).items() if key not in ("cases", "attempts")}
     with staged(folder) as scratch:
         (scratch / VERDICTS_FILE).write_bytes(to_json(verdicts).encode())
         write_files(folder / REPORT, files)
-    # A figure that the results no longer support must not stay beside them.
-    for verdict, suffix in product(by_verdict.keys() - figures.keys(), _FIGURE_FORMATS):
-        (folder / REPORT / f"{figure_name(verdict)}.{suffix}").unlink(missing_ok=True)
+    remove_figures(folder / REPORT, map(figure_name, by_verdict.keys() - figures.keys()))
     return folder / REPORT / _PAGE
 
 

@@ -35,15 +35,15 @@ def ledger_table(ledger: Ledger, *, with_category_costs: bool = False) -> Table:
         columns = [
             Column("session", "Session", text=id_shortener(row.key for row in ledger.rows)),
             Column("project", "Project"),
-            Column("first_at", "Began", text=day),
+            Column("first_at", "Began", text=day, spare=1),
         ]
     columns.append(Column("rounds", "Rounds", numbers.count))
     if total["unpriced_rounds"]:
-        columns.append(Column("unpriced_rounds", "No price", numbers.count, spare=2))
-    columns += [Column(entry.quantity, entry.label, numbers.tokens, spare=1) for entry in TOKEN_CATEGORIES]
+        columns.append(Column("unpriced_rounds", "No price", numbers.count, spare=3))
+    columns += [Column(entry.quantity, entry.label, numbers.tokens, spare=2) for entry in TOKEN_CATEGORIES]
     if with_category_costs:
         billed = CATEGORIES if total["web_searches"] else TOKEN_CATEGORIES
-        columns += [Column(entry.cost, f"{entry.label} cost", numbers.dollars, spare=3) for entry in billed]
+        columns += [Column(entry.cost, f"{entry.label} cost", numbers.dollars, spare=4) for entry in billed]
     columns += [
         Column("cache_hit_rate", "Hit rate", numbers.percent),
         Column("total_cost_usd", "Cost", numbers.dollars),

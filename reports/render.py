@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from functools import cache
@@ -16,6 +17,8 @@ from idlecost.reports.table import Table
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+_LONGEST_PAGE_TEXT = 1000
+
 
 class Format(StrEnum):
     TABLE = "table"
@@ -27,11 +30,18 @@ class Format(StrEnum):
 
 @cache
 def _templates() -> "Environment":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_eval_context, select_autoescape
+
+    @pass_eval_context
+    def clipped_on_pages(context: Any, value: object) -> object:
+        """A name in a user's file can be of any length, and a page must stay small."""
+        is_long = context.autoescape and type(value) is str and len(value) > _LONGEST_PAGE_TEXT
+        return f"{str(value)[:_LONGEST_PAGE_TEXT]}…" if is_long else value
 
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=select_autoescape(["html.j2"]),
+        finalize=clipped_on_pages,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -76,3 +86,9 @@ def table_latex(table: Table) -> str:
 
 
 TEXT_RENDERERS = {Format.CSV: table_csv, Format.JSON: table_json, Format.MD: table_markdown, Format.LATEX: table_latex}
+
+
+def table_files(tables: Iterable[Table]) -> dict[str, str]:
+    """Each table as CSV, GFM and LaTeX, by file name."""
+    renderers = {"csv": table_csv, "md": table_markdown, "tex": table_latex}
+    return {f"{table.name}.{suffix}": render(table) for table in tables for suffix, render in renderers.items()}

@@ -43,7 +43,7 @@ def recommendation(advice: Advice) -> Recommendation:
     if advice.verdict == "change":
         action, detail = f"use {policy}", f"It would have saved {amount}."
     elif advice.verdict == "hypothetical":
-        action = "no setting helps, but a keep-alive might"
+        action = "change nothing; only a keep-alive might help"
         detail = f"Hypothetically, {policy} would have saved {amount}. {no_setting}."
     elif advice.verdict == "change_nothing":
         action = "change nothing"
