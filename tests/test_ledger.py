@@ -1,0 +1,168 @@
+import csv
+import tarfile
+import time
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+from logs_builders import START, prompt, reply, split, usage, write, write_mixed_logs
+from pytest import approx
+from traces import opened, ragged, step
+
+from idlecost.analytics import Selection, collect, ledger
+from idlecost.analytics.periods import parse_span
+
+KEYS = ("day", "week", "month", "session", "project", "model", "provider", "user")
+
+
+def at(text):
+    return (datetime.fromisoformat(text) - START).total_seconds()
+
+
+def rounds_by(con, by="day", **selection):
+    return {row.key: row.rounds for row in ledger(con, by=by, selection=Selection(**selection)).rows}
+
+
+def test_each_category_is_billed_at_its_rate(tmp_path):
+    used = usage(40_000, 3000, 200, 100, cache_creation=split(1000, 2000), server_tool_use={"web_search_requests": 3})
+    [row] = ledger(opened(tmp_path, [prompt(0), reply(1, "a", used, model="claude-opus-4-8")])).rows
+    assert (row.plain_input_tokens, row.short_write_tokens, row.long_write_tokens) == (100, 1000, 2000)
+    assert (row.plain_input_cost_usd, row.short_write_cost_usd, row.long_write_cost_usd) == approx(
+        (0.0005, 0.00625, 0.02)
+    )
+    assert (row.read_cost_usd, row.output_cost_usd, row.web_search_cost_usd) == approx((0.02, 0.005, 0.03))
+    assert row.total_cost_usd == approx(0.08175)
+    assert row.cache_hit_rate == approx(40_000 / 43_100)
+
+
+@pytest.mark.parametrize(
+    ("model", "read", "extra", "dollars"),
+    [
+        ("claude-sonnet-4-20250514", 200_000, {}, 0.06),
+        ("claude-sonnet-4-20250514", 200_001, {}, 0.1200006),
+        ("us.anthropic.claude-opus-4-5-20251101-v1:0", 100_000, {}, 0.055),
+        ("claude-opus-4-8", 100_000, {"inference_geo": "us"}, 0.055),
+    ],
+)
+def test_a_round_finds_its_tier(tmp_path, model, read, extra, dollars):
+    con = opened(tmp_path, [reply(1, "a", usage(read, output=0, **extra), model=model)])
+    assert ledger(con).total.total_cost_usd == approx(dollars)
+
+
+def test_a_round_is_priced_on_its_own_day(tmp_path):
+    # Opus 4.6 lost its long-context surcharge in March 2026.
+    rows = [step(at(day), 300_000, 0, model="claude-opus-4-6") for day in ("2026-02-20", "2026-05-20")]
+    assert [row.total_cost_usd for row in ledger(opened(tmp_path, rows)).rows] == approx([0.3, 0.15])
+
+
+def test_an_unknown_model_is_named_and_not_free(run, tmp_path):
+    write(tmp_path / "t.jsonl", [step(0, 0, 1000), step(1, 0, 1000, model="claude-opus-4-8-successor")])
+    outcome = run("ledger", "-i", "t.jsonl", "--by", "model", "--format", "json")
+    assert [(row["unpriced_rounds"], row["total_cost_usd"]) for row in outcome.json["rows"]] == [
+        (0, 0.00625),
+        (1, None),
+    ]
+    assert outcome.json["priced_share"] == 0.5
+    assert "claude-opus-4-8-successor" in outcome.err
+
+
+def test_every_view_adds_up_to_the_same_total(tmp_path):
+    con = opened(tmp_path, ragged(3))
+    totals = [ledger(con, by=by).total for by in KEYS]
+    assert all(total.to_dict() == approx(totals[0].to_dict()) for total in totals)
+    assert totals[0].rounds == 300
+    assert totals[0].total_cost_usd == approx(collect(con)["merged"].observed_total_cost_usd)
+
+
+def test_days_follow_the_zone_when_the_clocks_change(tmp_path):
+    # In New York, 2026-11-01 runs from 04:00 UTC to 05:00 the next day.
+    times = ("2026-11-01T03:59:59", "2026-11-01T04:00", "2026-11-02T04:59:59", "2026-11-02T05:00")
+    con = opened(tmp_path, [*(step(at(text), 0, 1) for text in times), step(None, 0, 1)])
+    zone = "america/new york"
+    assert rounds_by(con, timezone=zone) == {"2026-10-31": 1, "2026-11-01": 2, "2026-11-02": 1, None: 1}
+    assert rounds_by(con, "week", timezone=zone) == {"2026-10-26": 3, "2026-11-02": 1, None: 1}
+    assert rounds_by(con, "month", timezone="+05:30") == {"2026-11": 4, None: 1}
+    assert rounds_by(con, timezone=zone, since=date(2026, 11, 1), until="2026-11-01") == {"2026-11-01": 2}
+
+
+def test_days_are_local_by_default(tmp_path):
+    con = opened(tmp_path, [step(at("2026-06-01T20:00"), 0, 1)])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        found = rounds_by(con, since="2026-06-02")
+    time.tzset()
+    assert found == {"2026-06-02": 1}
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("2026-06-30", " 2026-6-30 ", "20260630", "2026/06/30", "30.06.2026", "6/30/2026", "30-Jun-2026"),
+        *("30 June 2026", "June 30, 2026", "JUN 30th 2026"),
+    ],
+)
+def test_a_day_as_people_type_it(typed):
+    assert parse_span("--since", typed, UTC) == (datetime(2026, 6, 30, tzinfo=UTC), datetime(2026, 7, 1, tzinfo=UTC))
+
+
+def test_months_moments_and_days_ago():
+    assert parse_span("", "2026-12", UTC) == parse_span("", "dec 2026", UTC)
+    assert parse_span("", "2026-12", UTC).end == parse_span("", "2026", UTC).end == datetime(2027, 1, 1, tzinfo=UTC)
+    assert parse_span("", "2026-06-30 14:00+02:00", UTC).start == datetime(2026, 6, 30, 12, tzinfo=UTC)
+    assert parse_span("", "today", UTC).start - parse_span("", "7d", UTC).start == timedelta(days=7)
+    assert parse_span("", "last-month", UTC).end == parse_span("", "this-month", UTC).start
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--since", "01/02/2026"], "either number could be the month"),
+        (["--since", "01/02/26"], "no four-digit year"),
+        (["--until", "2026-02-30"], "not a date"),
+        (["--until", "9999-12-31"], "not a date"),
+        (["--since", "soon"], "not a date"),
+        (["--since", "2026-07", "--until", "2026-06"], "is after"),
+        (["--timezone", "Mars/Olympus"], "unknown time zone"),
+        (["--timezone", "../../etc"], "unknown time zone"),
+        (["--provider", "clod"], "the input has claude"),
+        (["--project", "nope"], "no such project"),
+    ],
+)
+def test_a_filter_that_cannot_be_meant_is_refused(run, tmp_path, arguments, cause):
+    write(tmp_path / "t.jsonl", [step(0, 0, 1)])
+    assert cause in run("ledger", "-i", "t.jsonl", *arguments).refusal
+
+
+def test_a_filter_keeps_each_predecessor(tmp_path):
+    con = opened(tmp_path, [step(0, 0, 1000), step(86_400, 0, 1100)])
+    totals = collect(con, selection=Selection(since="2026-06-02", timezone="UTC"))["merged"]
+    assert (totals.rounds, totals.append_reduction_tokens) == (1, 1000)
+
+
+def test_projects_are_chosen_by_name_or_folder(run, tmp_path):
+    for name, folder in (("a", "/home/one/api"), ("b", "/home/two/api"), ("c", "/home/it's web")):
+        write(tmp_path / f"logs/{name}.jsonl", [reply(1, name, usage(), sessionId=name, cwd=folder)])
+
+    def chosen(name):
+        rows = run("ledger", "-i", "logs", "--by", "project", "--project", name, "--format", "json").json["rows"]
+        return [row["project"] for row in rows]
+
+    assert chosen("one/api") == chosen("/home/one/api/") == ["one/api"]
+    assert chosen("It's Web") == ["it's web"]
+    assert "one/api, two/api" in run("ledger", "-i", "logs", "--project", "api").refusal
+
+
+def test_with_no_arguments_it_reads_the_users_logs(run, home):
+    assert str(home / ".codex/sessions") in run("ledger").refusal
+    write_mixed_logs(home / ".claude/projects/p")
+    rows = list(csv.DictReader(run("ledger", "--by", "provider", "--format", "csv").out.splitlines()))
+    assert {row["provider"]: row["rounds"] for row in rows} == {"claude": "4", "codex": "3"}
+
+
+def test_real_logs_to_the_cent(run, tmp_path, shared):
+    with tarfile.open(shared / "logs/real-logs.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    rows = run("ledger", "-i", "real-logs", "--by", "provider", "--format", "json").json["rows"]
+    assert [round(row["total_cost_usd"], 2) for row in rows] == [2403.55, 167.15]
+    [self_test] = run("whatif", "-i", "real-logs", "--format", "json").json["self_tests"]
+    assert abs(self_test["bill_error"]) < 0.02
