@@ -1,0 +1,95 @@
+"""What is released keeps working. To release more, run this file: it adds today's surface to the list."""
+
+import ast
+import dataclasses
+import importlib
+import inspect
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+import pytest
+from typer.main import get_command
+
+from idlecost.cli.app import build_app
+
+ROOT = Path(__file__).parents[1]
+RELEASED = ROOT / "tests/released/surface.txt"
+MAY_IMPORT = {
+    "trace": set(),
+    "pricing": {"trace"},
+    "analytics": {"trace", "pricing"},
+    "lab": {"trace", "pricing"},
+    "reports": {"trace", "pricing", "analytics", "lab"},
+    "cli": {"trace", "pricing", "analytics", "lab", "reports"},
+}
+TABLES = ("counterfactual", "ledger", "ledger --by session", "misses", "misses --list", "whatif", "session last")
+
+
+def python_surface():
+    for folder in MAY_IMPORT:
+        module = importlib.import_module(f"idlecost.{folder}")
+        for name in module.__all__:
+            thing, path = getattr(module, name), f"idlecost.{folder}.{name}"
+            yield path
+            if inspect.isfunction(thing):
+                for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
+                    position = "" if parameter.kind is parameter.KEYWORD_ONLY else f" at {place}"
+                    yield f"{path}({parameter.name}{position})"
+            elif inspect.isclass(thing) and not issubclass(thing, Exception):
+                fields = [field.name for field in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
+                inherited = {*dir(tuple), *dir(msgspec.Struct), "row_type"}
+                yield from (f"{path}.{part}" for part in {*fields, *dir(thing)} - inherited if part[0] != "_")
+
+
+def flags(command=None, path="idlecost"):
+    command = command or get_command(build_app())
+    yield from (f"{path} {flag}" for parameter in command.params for flag in parameter.opts if flag.startswith("-"))
+    for name, child in getattr(command, "commands", {}).items():
+        yield from flags(child, f"{path} {name}")
+
+
+def keys(value, path):
+    if isinstance(value, list):
+        for item in value:
+            yield from keys(item, path)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield f"{path}.{key}"
+            yield from keys(item, f"{path}.{key}") if key != "settings" else ()
+
+
+def surface(output_of):
+    found = {*python_surface(), *flags(), *keys(json.loads(output_of("prices", "--format", "json")), "prices: ")}
+    for command in TABLES:
+        found |= set(keys(json.loads(output_of(*command.split(), "--sample", "--format", "json")), f"{command}: "))
+    return found
+
+
+def test_nothing_released_has_disappeared_and_nothing_new_is_unlisted(run):
+    assert surface(lambda *arguments: run(*arguments).out) == set(RELEASED.read_text().splitlines())
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_imports_run_one_way(folder):
+    imported = set()
+    for file in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                imported |= {f"{start}{alias.name}" for alias in node.names}
+    assert {name.split(".")[1] for name in imported if name.startswith("idlecost.")} <= MAY_IMPORT[folder] | {folder}
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def output_of(*arguments):
+            program = Path(sys.executable).with_name("idlecost")
+            return subprocess.check_output([program, *arguments], cwd=scratch, env={"HOME": scratch})
+
+        lines = surface(output_of) | set(RELEASED.read_text().splitlines())
+    RELEASED.write_text("".join(f"{line}\n" for line in sorted(lines)))
