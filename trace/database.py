@@ -37,10 +37,10 @@ def open_database(path: Path, *, read_only: bool) -> DuckDBPyConnection:
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
-            con = duckdb.connect(path.absolute(), read_only=read_only)
+            con = duckdb.connect(path.absolute(), read_only=True) if read_only else _open_for_writing(path)
             break
         except duckdb.Error as error:
-            if "different configuration" in str(error):
+            if re.search(r"different configuration|file handle conflict", str(error)):
                 raise InputError(f"{path}: still open in this program; close that connection first") from error
             if not re.search(r"set lock|another process|already open", str(error)):
                 raise InputError(f"{path}: cannot be opened as a database ({cause(error)})") from error
@@ -56,6 +56,13 @@ def open_database(path: Path, *, read_only: bool) -> DuckDBPyConnection:
         "SET autoinstall_known_extensions = false; SET enable_progress_bar = false; SET TimeZone = 'UTC'"
     )
     return con
+
+
+def _open_for_writing(path: Path) -> DuckDBPyConnection:
+    # Row groups are the unit of parallel work, and the default size would leave most stores with one.
+    con = duckdb.connect()
+    con.execute("ATTACH ? AS store (TYPE duckdb, ROW_GROUP_SIZE 32768)", [str(path.absolute())])
+    return con.execute("USE store")
 
 
 def value(con: DuckDBPyConnection, sql: str, *parameters: object) -> Any:

@@ -41,6 +41,8 @@ def is_store(con: DuckDBPyConnection, name: object) -> bool:
 
 def derive(con: DuckDBPyConnection) -> None:
     """Rebuild `steps`, `rounds` and `uncounted` from all sightings, so that no total depends on ingest order."""
+    # `round_pk` holds the order, and keeping the rows in it would make the writes take turns.
+    con.execute("SET preserve_insertion_order = false")
     TRACE_SQL.run(con, ["identified_calls", "replays"], into="CREATE TEMP TABLE replays AS")
     build_steps(con, into="CREATE OR REPLACE TABLE steps AS")
     TRACE_SQL.run(con, ["rounds"], into="CREATE OR REPLACE VIEW rounds AS")
