@@ -141,8 +141,7 @@ import threading
 signal.signal(signal.{name}, signal.default_int_handler)
 def endless(con):
     threading.Timer(0.1, send({name!r})).start()
-    while True:
-        con.execute("SELECT max(hash(range)) FROM range(50_000_000)").fetchall()
+    con.execute("SELECT max(hash(range)) FROM range(1e15::BIGINT)").fetchall()
 ingestion.derive = endless
 """
     code, errors = finish(start_ingest(db, logs, setup=setup, scratch=scratch))

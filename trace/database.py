@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -63,6 +63,19 @@ def _open_for_writing(path: Path) -> DuckDBPyConnection:
     con = duckdb.connect()
     con.execute("ATTACH ? AS store (TYPE duckdb, ROW_GROUP_SIZE 32768)", [str(path.absolute())])
     return con.execute("USE store")
+
+
+def run_interruptibly(con: DuckDBPyConnection, work: Callable[[], None]) -> None:
+    """DuckDB hears no Ctrl-C until a long scan ends, so the work runs in a thread while this one listens."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    with ThreadPoolExecutor(1) as pool:
+        task = pool.submit(work)
+        try:
+            task.result()
+        finally:
+            while not wait([task], timeout=0.01).done:
+                con.interrupt()
 
 
 def value(con: DuckDBPyConnection, sql: str, *parameters: object) -> Any:

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 from duckdb import DuckDBPyConnection
 
-from idlecost.trace.database import blamed_on, is_database, open_database, value
+from idlecost.trace.database import blamed_on, is_database, open_database, run_interruptibly, value
 from idlecost.trace.discovery import Discovery, Found, default_folders, discover
 from idlecost.trace.errors import InputError
 from idlecost.trace.files import new_private_file
@@ -140,8 +140,7 @@ def _write(store: Path, files: Mapping[Path, Found], named: list[Path], progress
             progress(1)
             load = partial(_load, files=files, scans=scans, spools=spools, named=named)
             if not (is_new and _create(store.resolve(), load)):
-                with _transaction(store, store) as con:
-                    load(con)
+                _commit(store, load)
     except OSError as error:
         raise InputError(
             f"{store}: cannot be written ({error.strerror}); free some space or choose another place"
@@ -152,9 +151,7 @@ def _create(store: Path, load: Callable[[DuckDBPyConnection], None]) -> bool:
     """The store either is whole or does not exist. False if another run has made it meanwhile."""
     try:
         with new_private_file(store) as draft:
-            with _transaction(draft, store) as con:
-                create_tables(con)
-                load(con)
+            _commit(draft, create_tables, load)
             if store.exists() and store.stat().st_size == 0:
                 store.unlink()
             if not store.exists():
@@ -176,14 +173,17 @@ def _private_files() -> Iterator[None]:
         os.umask(before)
 
 
-@contextmanager
-def _transaction(path: Path, store: Path) -> Iterator[DuckDBPyConnection]:
-    with open_database(path, read_only=False) as con, blamed_on(store, con):
+def _commit(path: Path, *changes: Callable[[DuckDBPyConnection], None]) -> None:
+    def apply() -> None:
         con.begin()
-        yield con
+        for change in changes:
+            change(con)
         con.commit()
         # Closing would do this too, but would keep quiet about a full disk.
         con.execute("CHECKPOINT")
+
+    with open_database(path, read_only=False) as con:
+        run_interruptibly(con, apply)
 
 
 def _load(
