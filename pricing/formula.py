@@ -27,7 +27,8 @@ CATEGORIES = Rates._fields
 _QUANTITY_PER_RATE = dict.fromkeys(CATEGORIES, 1e6) | {"web_search": 1e3}
 
 
-def cost(quantities: Mapping[str, Amount], rates: Mapping[str, Any]) -> Amount:
+def cost(quantities: Mapping[str, Amount], rates: Rates | Mapping[str, Any]) -> Amount:
     """USD for the given billed categories. Works on numbers, and on Polars and DuckDB expressions alike."""
-    terms = (rates[category] * quantity / _QUANTITY_PER_RATE[category] for category, quantity in quantities.items())
+    by_name = rates._asdict() if isinstance(rates, Rates) else rates
+    terms = (by_name[category] * quantity / _QUANTITY_PER_RATE[category] for category, quantity in quantities.items())
     return cast(Amount, reduce(add, terms))

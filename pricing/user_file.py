@@ -13,12 +13,13 @@ import msgspec
 from idlecost.pricing.book import STANDARD_TIERS, PriceBook
 from idlecost.pricing.dated import DatedBook
 from idlecost.pricing.formula import Rates
-from idlecost.pricing.model_ids import as_written
-from idlecost.pricing.schema import Entry, Period, Rate
+from idlecost.pricing.model_ids import as_written, residency_multiplier
+from idlecost.pricing.schema import Entry, Period, Rate, TokenRates
 from idlecost.pricing.tracelab import PUBLISHED, TraceLabBook, flat_rates
 from idlecost.trace import InputError
 
 Shape = TypeVar("Shape", bound=msgspec.Struct)
+Scalable = TypeVar("Scalable", bound=TokenRates)
 
 _EXAMPLE = '{"models": {"my-model": {"input": 2, "read": 0.2, "output": 10}}}'
 
@@ -144,7 +145,18 @@ def _entry(name: str, content: object, path: Path, packaged: DatedBook) -> Entry
     if any(later <= earlier for earlier, later in pairwise(starts)):
         raise _Fault(f'{place}: the periods are out of order; give each after the first a later "from" day')
     listed = found.periods if (found := packaged.resolve(name)) else []
+    if found and found.regional:
+        # An entry for a regional id holds the premium itself, also on the days that it takes from the book.
+        premium = residency_multiplier(found.name, regional=True, us_only=False)
+        listed = [_scaled(period, premium) for period in listed]
     return [*(period for period in listed if (period.start or date.min) < starts[0]), *periods]
+
+
+def _scaled(rates: Scalable, factor: float) -> Scalable:
+    changes = {name: rate * factor for name in TokenRates.__struct_fields__ if (rate := getattr(rates, name))}
+    if isinstance(rates, Period) and rates.long_context:
+        changes["long_context"] = _scaled(rates.long_context, factor)
+    return msgspec.structs.replace(rates, **changes)
 
 
 def _period(content: object, place: str, path: Path) -> Period:
