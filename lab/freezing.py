@@ -25,7 +25,7 @@ def frozen_ledger(folder: Path) -> Ledger:
     """The run so far, which may be empty, provided that the folder's files still say what was frozen."""
     now = draft_plan(folder)
     if (folder / LEDGER).exists():
-        ledger, fix = read_ledger(folder / LEDGER), "undo the change, or start a new experiment in another folder"
+        ledger, fix = read_ledger(folder / LEDGER), f"undo the change, or move {LEDGER} away and plan again"
     elif (folder / PLAN).exists():
         ledger = Ledger(decode_plan(folder / PLAN, read_text(folder / PLAN).encode()))
         fix = "freeze it again with `idlecost lab plan`"

@@ -178,7 +178,7 @@ def verdict_texts(results: Results) -> list[VerdictText]:
 def price_note(results: Results) -> str:
     seen = results.verdicts[COST].evidence
     if not seen["prices_as_of"]:
-        return "No attempt is priced. To give rates: idlecost lab report FOLDER --pricing FILE"
+        return "No attempt has both usage and rates. If rates are missing: idlecost lab report FOLDER --pricing FILE"
     unknown = seen["unknown_cost_attempts"]
     coverage = f"dollars leave out {counted(unknown, 'attempt')}" if unknown else "every attempt is priced"
     return f"Reported usage at list prices as of {seen['prices_as_of']}; {coverage}."
