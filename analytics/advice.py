@@ -1,6 +1,6 @@
 """One recommendation for a provider, from its policies' costs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from idlecost.analytics.causes import SHORT_TTL
@@ -13,7 +13,9 @@ TTL_POLICIES = {
     "main-1h-subagents-5m": ("1h", "5m"),
     "main-5m-subagents-1h": ("5m", "1h"),
 }
+SETTINGS = ("promptCacheTtl", "subagentPromptCacheTtl")
 LEAST_SESSIONS = 5
+RECENT_DAYS = 30
 _HALF_A_CENT = 0.005
 
 
@@ -24,8 +26,14 @@ class BreakEven(NamedTuple):
 
 
 def advise(
-    policies: Sequence[PolicyCost], test: SelfTest | None, break_even: BreakEven, *, can_price_ttls: bool
+    policies: Sequence[PolicyCost],
+    test: SelfTest | None,
+    break_even: BreakEven,
+    recent_ttls: Mapping[str, str | None],
+    *,
+    can_price_ttls: bool,
 ) -> Advice:
+    """`recent_ttls` has a key for each kind of session in the input: `5m`, `1h`, `mixed`, or None if none is recent."""
     observed = policies[0]
     known = [row for row in policies if row.saving_usd is not None]
     settable = max((row for row in known if row.policy in TTL_POLICIES), key=_saving, default=None)
@@ -46,20 +54,27 @@ def advise(
         reason = "few_sessions"
     elif test and test.is_poor:
         reason = "self_test"
-    elif _saving(best) > _HALF_A_CENT and not _is_sure(best):
+    elif (best.saving_high_usd or 0) > _HALF_A_CENT and not _is_sure(best):
         reason = "interval"
 
+    ttls = TTL_POLICIES.get(best.policy, ()) if best else ()
+    settings = {name: ttl for name, ttl in zip(SETTINGS, ttls, strict=False) if name in recent_ttls}
     if reason or best is None:
         verdict = "too_little_data"
+    elif not _is_sure(best):
+        verdict = "change_nothing"
+    elif best.is_hypothetical:
+        verdict = "hypothetical"
+    elif all(recent_ttls[name] in (ttl, None) for name, ttl in settings.items()):
+        verdict, reason = "change_nothing", "already_set"
     else:
-        verdict = "change_nothing" if not _is_sure(best) else "hypothetical" if best.is_hypothetical else "change"
-    ttls = TTL_POLICIES.get(best.policy) if best else None
+        verdict = "change"
     return Advice(
         provider=observed.provider,
         verdict=verdict,
         reason=reason,
         policy=best.policy if best else None,
-        settings={"promptCacheTtl": ttls[0], "subagentPromptCacheTtl": ttls[1]} if ttls and verdict == "change" else {},
+        settings=settings if verdict == "change" or reason == "already_set" else {},
         saving_usd=best.saving_usd if best else None,
         saving_low_usd=best.saving_low_usd if best else None,
         saving_high_usd=best.saving_high_usd if best else None,

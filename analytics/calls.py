@@ -17,6 +17,7 @@ from idlecost.analytics.selection import Selection
 from idlecost.analytics.sessions import Session, session_of
 from idlecost.analytics.spending import Ledger, LedgerKey, ledger_of
 from idlecost.pricing import PriceBook, load_prices
+from idlecost.trace import InputError
 
 Pricing = PriceBook | str | Path | None
 _ALL = Selection()
@@ -29,7 +30,9 @@ def collect(con: DuckDBPyConnection, pricing: Pricing = None, *, selection: Sele
 
 def ledger(con: DuckDBPyConnection, pricing: Pricing = None, *, by: str = "day", selection: Selection = _ALL) -> Ledger:
     """Observed cost by day, week, month, session, project, model, provider or user."""
-    return ledger_of(_priced(con, pricing, selection), LedgerKey(by))
+    if by.lower() not in list(LedgerKey):
+        raise InputError(f"by={by!r}: no such key; choose among {', '.join(LedgerKey)}")
+    return ledger_of(_priced(con, pricing, selection), LedgerKey(by.lower()))
 
 
 def misses(con: DuckDBPyConnection, pricing: Pricing = None, *, selection: Selection = _ALL) -> Misses:
@@ -40,8 +43,10 @@ def misses(con: DuckDBPyConnection, pricing: Pricing = None, *, selection: Selec
 def list_misses(
     con: DuckDBPyConnection, pricing: Pricing = None, *, limit: int | None = None, selection: Selection = _ALL
 ) -> MissList:
-    """The misses one by one, dearest first."""
-    return miss_list_of(CausedSteps(_priced(con, pricing, selection)), limit)
+    """The misses one by one, dearest first. With no limit, or 0, all of them."""
+    if limit and limit < 0:
+        raise InputError(f"limit={limit}: give a number of misses, or 0 for all")
+    return miss_list_of(CausedSteps(_priced(con, pricing, selection)), limit or None)
 
 
 def whatif(con: DuckDBPyConnection, pricing: Pricing = None, *, selection: Selection = _ALL) -> WhatIf:

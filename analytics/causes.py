@@ -1,5 +1,6 @@
 """Gives each lost prefix one cause, and estimates how the miss rate grows with the gap."""
 
+from itertools import compress
 from math import sqrt
 from typing import Any
 
@@ -46,7 +47,13 @@ class CausedSteps:
         self.selected_curve = [
             _point(row, row["selected_steps"], row["selected_misses"]) for row in counts if row["selected_steps"]
         ]
-        self._values["curves"] = as_json([point for point in self.whole_curve if self._means_expiry(point)])
+        expiring = [self._means_expiry(point) for point in self.whole_curve]
+        self._values["curves"] = as_json(list(compress(self.whole_curve, expiring)))
+        self.undecided_misses: int = sum(
+            row["selected_misses"]
+            for row, is_expiring in zip(counts, expiring, strict=True)
+            if row["ttl_seconds"] is None and row["gap_above_seconds"] >= SHORT_TTL and not is_expiring
+        )
 
     def relation(self, *names: str, **values: Any) -> DuckDBPyRelation:
         return self.priced.relation("judged_steps", "caused_steps", *names, **self._values, **values)

@@ -11,7 +11,7 @@ from idlecost.analytics.results import Coverage
 from idlecost.analytics.sessions import TimelinePoint, timelines_of
 from idlecost.analytics.spending import Ledger, LedgerKey, ledger_of
 
-_DEAREST_MISSES = 15
+DEAREST_MISSES = 15
 _TIMELINES = 4
 
 
@@ -63,7 +63,7 @@ def findings_of(steps: CausedSteps) -> Findings:
         counterfactual=counterfactual_of(steps.priced),
         ledgers=ledgers,
         misses=misses_of(steps),
-        dearest_misses=miss_list_of(steps, _DEAREST_MISSES),
+        dearest_misses=miss_list_of(steps, DEAREST_MISSES),
         whatif=whatif_of(steps),
         timelines=timelines_of(steps, dearest),
     )

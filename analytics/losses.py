@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from idlecost.analytics.causes import EXPIRIES, CausedSteps, CurvePoint
-from idlecost.analytics.priced_steps import PricedSteps
 from idlecost.analytics.results import Record, Result, known_sum
 
 
@@ -29,6 +28,10 @@ class MissingEvidence(Record, frozen=True):
     without_ttl: int
     # Round traces record no API reasons, compactions or subagents, nor who wrote a message.
     without_log_markers: int
+    # Misses after over five minutes, where the miss curve cannot tell whether time caused them.
+    undecided_misses: int
+    # These can have no predecessor.
+    rounds_without_session: int
 
 
 class Step(Record, frozen=True):
@@ -65,10 +68,12 @@ class Misses(Result[CauseTotals]):
 
     @property
     def expired_cost_usd(self) -> float | None:
-        """What pauses cost. None where no gap is known, or no round is priced."""
-        if not self.coverage.priced_rounds or 0 < self.missing.steps == self.missing.without_gap:
+        """What pauses cost. None where no round is priced, or where an expiry could not have been told."""
+        costs, missing = [row.cost_usd for row in self.rows if row.cause in EXPIRIES], self.missing
+        has_no_gaps = missing.steps == missing.without_gap and (missing.steps or missing.rounds_without_session)
+        if not self.coverage.priced_rounds or has_no_gaps or (missing.undecided_misses and not costs):
             return None
-        return known_sum([row.cost_usd for row in self.rows if row.cause in EXPIRIES])
+        return known_sum(costs)
 
 
 @dataclass(frozen=True)
@@ -80,11 +85,11 @@ class MissList(Result[Step]):
 
 def misses_of(steps: CausedSteps) -> Misses:
     rows = [CauseTotals(**row) for row in steps.rows("cause_totals")]
-    return Misses(rows, steps.priced.coverage, steps.selected_curve, missing_evidence(steps.priced))
+    return Misses(rows, steps.priced.coverage, steps.selected_curve, missing_evidence(steps))
 
 
-def missing_evidence(steps: PricedSteps) -> MissingEvidence:
-    return MissingEvidence(**steps.rows("evidence_gaps")[0])
+def missing_evidence(steps: CausedSteps) -> MissingEvidence:
+    return MissingEvidence(**steps.priced.rows("evidence_gaps")[0], undecided_misses=steps.undecided_misses)
 
 
 def miss_list_of(steps: CausedSteps, limit: int | None) -> MissList:

@@ -60,6 +60,7 @@ class Advice(Record, frozen=True):
     # `change`, `hypothetical`, `change_nothing` or `too_little_data`.
     verdict: str
     # Why there is too little: `unpriced`, `no_gaps`, `no_long_rate`, `few_sessions`, `self_test` or `interval`.
+    # With `change_nothing`, `already_set` says that recent sessions have the best policy.
     reason: str | None
     # The policy that the verdict is about, and the settings that give it.
     policy: str | None

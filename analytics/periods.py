@@ -70,12 +70,21 @@ def parse_span(option: str, given: str | date, zone: tzinfo | None) -> Span:
         found = _calendar_days(text.lower(), datetime.now(zone).date())
         if found:
             return _days(*found, zone)
-        moment = _instant(datetime.fromisoformat(re.sub(r" ?UTC$", "Z", text.upper().replace("/", "-"))), zone)
+        return _moment(text, zone)
     except _AmbiguousError as error:
         raise InputError(f"{option} {text}: ambiguous, {error}; {_EXAMPLE}") from error
-    except (ValueError, OverflowError) as error:
+    except OverflowError as error:
+        raise InputError(f"{option} {text}: out of range; leave the option out for no limit") from error
+    except ValueError as error:
         raise InputError(f"{option} {text}: not a date; {_EXAMPLE}") from error
-    return Span(moment, moment + timedelta(microseconds=1))
+
+
+def _moment(text: str, zone: tzinfo | None) -> Span:
+    """10:20 lasts a minute, as it does in our tables."""
+    spelled = re.sub(r"[ T](\d:)", r"T0\1", re.sub(r" ?UTC$", "Z", text.upper().replace("/", "-")))
+    start = _instant(datetime.fromisoformat(spelled), zone)
+    has_seconds = re.search(r"[ T](\d\d:\d\d:|\d{6})", spelled)
+    return Span(start, start + timedelta(seconds=1e-6 if start.microsecond else 1 if has_seconds else 60))
 
 
 class _AmbiguousError(ValueError):

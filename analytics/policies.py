@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from polars import col
 
-from idlecost.analytics.advice import TTL_POLICIES, BreakEven, advise
+from idlecost.analytics.advice import RECENT_DAYS, SETTINGS, TTL_POLICIES, BreakEven, advise
 from idlecost.analytics.causes import SHORT_TTL, CausedSteps
 from idlecost.analytics.losses import missing_evidence
 from idlecost.analytics.outcomes import CapSaving, PolicyCost, SelfTest, WhatIf
@@ -40,8 +40,16 @@ def whatif_of(steps: CausedSteps) -> WhatIf:
         tests += [test] if test else []
         if can_ping and sums["priced_rounds"]:
             sweep += [CapSaving(provider, cap, settled(sums[f"keep_alive_{cap}"])) for cap in CAPS_MINUTES]
-        advice.append(advise(policies, test, _break_even(parts, sums), can_price_ttls=coverage.prices_long_writes))
-    return WhatIf(rows, coverage, tests, sweep, advice, missing_evidence(steps.priced))
+        advice.append(
+            advise(
+                policies,
+                test,
+                _break_even(parts, sums),
+                _recent_ttls(parts),
+                can_price_ttls=coverage.prices_long_writes,
+            )
+        )
+    return WhatIf(rows, coverage, tests, sweep, advice, missing_evidence(steps))
 
 
 def _policy_costs(
@@ -151,3 +159,13 @@ def _break_even(parts: pl.DataFrame, sums: Mapping[str, float]) -> BreakEven:
         pauses_needed=pauses and round(pauses, 1),
         pauses_seen=main["bridged_pauses"],
     )
+
+
+def _recent_ttls(parts: pl.DataFrame) -> dict[str, str | None]:
+    """A lifetime is in force if it has nine tenths of what the latest sessions wrote."""
+    is_recent = col("first_at") >= col("first_at").max() - pl.duration(days=RECENT_DAYS)
+    recent = parts.select("is_subagent", col("short_write_tokens", "long_write_tokens") * is_recent.fill_null(False))
+    return {
+        SETTINGS[is_subagent]: "5m" if short > 9 * long else "1h" if long > 9 * short else "mixed" if short else None
+        for is_subagent, short, long in recent.group_by("is_subagent").sum().rows()
+    }

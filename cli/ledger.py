@@ -29,7 +29,7 @@ def ledger(
       idlecost ledger --by session --format csv > sessions.csv
     """
     result = source.run(analytics.ledger, by=by)
-    table = ledger_table(result, with_category_costs=output_format is not Format.LATEX)
+    table = ledger_table(result, in_full=output_format is not Format.LATEX)
     if output_format is Format.TABLE:
         show(replace(table, notes=()))
         print()

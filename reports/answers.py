@@ -40,13 +40,12 @@ def pauses(findings: Findings) -> Answer:
     cost, rows = findings.misses.expired_cost_usd, [row for row in findings.misses.rows if row.cause in EXPIRIES]
     times, merged = sum(row.steps for row in rows), findings.counterfactual["merged"]
     bound = f"TraceLab's upper bound for thinking time is {numbers.dollars(merged.total_cost_reduction_usd)}."
-    if cost is None and not times and findings.misses.missing.without_gap:
-        return Answer("Unknown", f"The input has no times to measure pauses by. {bound * bool(merged.priced_rounds)}")
+    if not merged.priced_rounds:
+        bound = ""
+    if not times and cost is None:
+        return Answer("Unknown", f"The input has too few gaps or prices to tell. {bound}".strip())
     if not times:
-        return Answer(
-            "Unknown" if cost is None else numbers.dollars(cost),
-            f"No cache was seen to expire. {bound * bool(merged.priced_rounds)}",
-        )
+        return Answer(numbers.dollars(cost), f"No cache was seen to expire. {bound}")
     lost = numbers.tokens(sum(row.lost_tokens for row in rows))
     inferred = sum(row.inferred_steps for row in rows)
     how_often = numbers.counted(times, "time") + (f" ({inferred:,} inferred)" if inferred else "")

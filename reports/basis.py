@@ -79,7 +79,15 @@ def missing_evidence_notes(missing: MissingEvidence) -> list[str]:
             " nor whether a person typed a message",
         ),
     )
-    return [f"Missing evidence: {steps:,} of {missing.steps:,} steps {what}." for steps, what in gaps if steps]
+    found = [f"{steps:,} of {missing.steps:,} steps {what}" for steps, what in gaps if steps]
+    if missing.undecided_misses:
+        misses = numbers.counted(missing.undecided_misses, "miss")
+        found.append(f"the miss curve cannot tell whether time caused {misses} after a long gap")
+    if missing.rounds_without_session:
+        found.append(
+            f"no loss can be found for {numbers.counted(missing.rounds_without_session, 'round')} with no session"
+        )
+    return [f"Missing evidence: {what}." for what in found]
 
 
 def period(coverage: Coverage) -> str:

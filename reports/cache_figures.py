@@ -30,15 +30,21 @@ def descent(findings: Findings) -> Chart | None:
         ("Lost to pauses", 0, lost, RED),
     ]
     title = f"Of an upper bound of {numbers.dollars(bound)}, "
-    if not findings.coverage.prices_long_writes:
-        return labelled_bars("descent", f"Pauses cost {numbers.dollars(lost)}, beside the upper bound", bars)
+    if _is_undecided(findings.whatif):
+        title = f"Pauses cost {numbers.dollars(lost)}; there is too little data to say what a setting would save"
+        return labelled_bars("descent", title, bars)
     recovered, saving = (best.recovered_usd or 0, best.saving_usd or 0) if best else (0, 0)
-    bars.append(("Beyond the setting's reach" if best else "No setting pays its way", lost, recovered - lost, GREY))
+    bars.append(("Beyond the setting's reach" if best else "Beyond any setting", lost, recovered - lost, GREY))
     if best:
         bars.append(("Change in write prices", recovered, saving - recovered, GREY))
     bars.append(("Estimated saving", 0, saving, GREEN))
-    title += f"a real setting would save about {numbers.dollars(saving)}" if best else "no setting would save any"
+    title += f"a real setting would have saved about {numbers.dollars(saving)}" if best else "no setting would save any"
     return labelled_bars("descent", title, bars)
+
+
+def _is_undecided(result: WhatIf) -> bool:
+    """Only Claude has settings. No figure may claim for them what the advice does not."""
+    return any(advice.provider == "claude" and advice.verdict == "too_little_data" for advice in result.advice)
 
 
 def lost_by_cause(misses: Misses) -> Chart | None:
@@ -122,6 +128,8 @@ def policies(result: WhatIf) -> Chart | None:
     best = max(settable, key=lambda row: row.saving_usd or 0, default=None)
     if not result.coverage.prices_long_writes:
         title = "These prices have no one-hour rate, so they flatter the 1-hour cache"
+    elif _is_undecided(result):
+        title = "There is too little data to choose a setting"
     elif best:
         title = f"The best Claude setting would have saved about {numbers.dollars(best.saving_usd)}"
     else:

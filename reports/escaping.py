@@ -20,6 +20,8 @@ _LATEX = str.maketrans(
         "*": "{*}",
     }
 )
+# Two hyphens would become a dash, which only the mark for an unknown value should.
+_DASHES = re.compile(r"-(?=-[\w-])|(?<=[\w-])-(?=-)")
 _BEYOND_PDFLATEX = re.compile(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ]")
 
 
@@ -34,7 +36,9 @@ def markdown(text: str) -> str:
 
 def latex(text: str) -> str:
     """Characters that stock pdfLaTeX would stop on are written as their code points."""
-    return _BEYOND_PDFLATEX.sub(lambda match: f"(U+{ord(match[0]):04X})", printable(text).translate(_LATEX))
+    return _BEYOND_PDFLATEX.sub(
+        lambda match: f"(U+{ord(match[0]):04X})", _DASHES.sub("-{}", printable(text).translate(_LATEX))
+    )
 
 
 def spreadsheet(value: object) -> object:

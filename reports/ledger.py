@@ -28,20 +28,24 @@ CATEGORIES = (*TOKEN_CATEGORIES, Category("Web searches", "web_searches", "web_s
 _WRITES = "A short cache write lasts 5 minutes (Claude) or 30 (Codex)."
 
 
-def ledger_table(ledger: Ledger, *, with_category_costs: bool = False) -> Table:
+def ledger_table(ledger: Ledger, *, in_full: bool = False) -> Table:
     coverage, total = ledger.coverage, ledger.total.to_dict()
     columns = [Column(ledger.by, "Week of" if ledger.by == "week" else ledger.by.title())]
     if ledger.by == "session":
         columns = [
             Column("session", "Session", text=id_shortener(row.key for row in ledger.rows)),
             Column("project", "Project"),
-            Column("first_at", "Began", text=day, spare=1),
+            Column("first_at", "Began", text=day, spare=3),
         ]
     columns.append(Column("rounds", "Rounds", numbers.count))
     if total["unpriced_rounds"]:
-        columns.append(Column("unpriced_rounds", "No price", numbers.count, spare=3))
-    columns += [Column(entry.quantity, entry.label, numbers.tokens, spare=2) for entry in TOKEN_CATEGORIES]
-    if with_category_costs:
+        columns.append(Column("unpriced_rounds", "No price", numbers.count))
+    # Beside a long name, a narrow terminal has room for the append but not for its three parts.
+    columns += [Column(entry.quantity, entry.label, numbers.tokens, spare=2) for entry in TOKEN_CATEGORIES[:3]]
+    if in_full and ledger.by not in PERIODS:
+        columns.append(Column("newly_append_tokens", "Not cached", numbers.tokens, spare=1))
+    columns += [Column(entry.quantity, entry.label, numbers.tokens, spare=1) for entry in TOKEN_CATEGORIES[3:]]
+    if in_full:
         billed = CATEGORIES if total["web_searches"] else TOKEN_CATEGORIES
         columns += [Column(entry.cost, f"{entry.label} cost", numbers.dollars, spare=4) for entry in billed]
     columns += [

@@ -31,7 +31,7 @@ def evidence(step: Step) -> str | None:
         "past_assumed_ttl": f"inferred: {gap}, past an assumed {ttl} TTL{waited}{api}",
         "inside_ttl": f"{gap}, inside the {ttl} TTL{api}",
         "miss_curve": f"inferred: {gap}, after which {numbers.percent(step.curve_miss_rate)} of steps miss{waited}",
-        "short_gap": f"{gap}, after which misses are not clearly more common",
+        "short_gap": f"{gap}, after which the data does not show that misses are more common",
     }.get(step.evidence or "")
 
 

@@ -79,9 +79,7 @@ def session_figure(session: Session, file_format: str) -> bytes:
 
 def _timeline_title(session_id: str, project: str | None, cost: float | None) -> str:
     place = f" in {short_label(project, 40)}" if project else ""
-    return f"Session {short_label(session_id, 60)}{place} " + (
-        "has no price" if cost is None else f"cost {numbers.dollars(cost)}"
-    )
+    return f"{'No price' if cost is None else numbers.dollars(cost)} for session {short_label(session_id, 60)}{place}"
 
 
 def _is_team(findings: Findings) -> bool:

@@ -21,8 +21,8 @@ def session_table(session: Session) -> Table:
     largest = max(step.prefix_tokens + step.newly_append_tokens for step in steps)
     notes = [
         f"{numbers.counted(len(steps), 'step')} with a context of up to {numbers.tokens(largest)} tokens, which each"
-        f" step pays for again. {numbers.counted(len(misses), 'miss')} cost {numbers.dollars(lost)},"
-        f" {numbers.dollars(expired)} of it from expiry."
+        f" step pays for again. {numbers.counted(len(misses), 'miss')} cost {numbers.dollars(lost)}"
+        + (f", {numbers.dollars(expired)} of it from expiry." if expired else ".")
     ]
     if session.subagents:
         subagents = numbers.counted(session.subagents, "subagent")
@@ -53,5 +53,6 @@ def session_table(session: Session) -> Table:
             "session": session.session_id,
             "subagents": session.subagents,
             "subagent_cost_usd": session.subagent_cost_usd,
+            "coverage": session.coverage,
         },
     )

@@ -90,3 +90,5 @@ def _print_grid(table: Table) -> None:
         if remarks := [cells[column][index] for column in cells if column.is_remark and column not in widths]:
             for line in wrap("; ".join(filter(None, remarks)), room - _INDENT):
                 print(" " * _INDENT + line)
+    if any(column not in widths and not column.is_remark for column in cells):
+        say("A wider terminal, or --format csv, shows more columns.")

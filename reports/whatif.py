@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from idlecost.analytics import WhatIf
-from idlecost.analytics.advice import LEAST_SESSIONS, TTL_POLICIES
+from idlecost.analytics.advice import LEAST_SESSIONS, RECENT_DAYS, TTL_POLICIES
 from idlecost.analytics.outcomes import Advice, PolicyCost, SelfTest
 from idlecost.reports import numbers
 from idlecost.reports.basis import basis, basis_notes, missing_evidence_notes
@@ -13,7 +13,7 @@ from idlecost.reports.table import Column, Table
 _LIFETIMES = {"5m": "5-minute", "1h": "1-hour"}
 _REASONS = {
     "unpriced": "None of its rounds has a price.",
-    "no_gaps": "There are no gaps between requests to learn from.",
+    "no_gaps": "There are too few known gaps between requests to learn from.",
     "no_long_rate": "These prices have no one-hour rate, so TTLs can't be compared; leave out --pricing.",
     "few_sessions": f"Advice needs at least {LEAST_SESSIONS} sessions.",
     "self_test": "The replay predicts this data too poorly to advise.",
@@ -31,7 +31,7 @@ class Recommendation(NamedTuple):
     break_even: str
 
     def sentence(self) -> str:
-        setting = f"In Claude Code's settings.json (2.1.242 or later), set {self.setting}." if self.setting else ""
+        setting = f"In Claude Code's settings.json (2.1.242 or later), that is {self.setting}." if self.setting else ""
         return " ".join(filter(None, (f"{self.provider}: {self.action}.", setting, self.saving, self.break_even)))
 
 
@@ -42,23 +42,25 @@ def recommendation(advice: Advice) -> Recommendation:
     no_setting = "It needs a third-party add-on" if advice.provider == "claude" else "No cache setting is known"
     if advice.verdict == "change":
         action, detail = f"use {policy}", f"It would have saved {amount}."
+    elif advice.reason == "already_set":
+        action = f"change nothing; keep {policy}"
+        detail = f"Your last {RECENT_DAYS} days of sessions have it. Used from the start, it would have saved {amount}."
     elif advice.verdict == "hypothetical":
         action = "change nothing; only a keep-alive might help"
         detail = f"Hypothetically, {policy} would have saved {amount}. {no_setting}."
     elif advice.verdict == "change_nothing":
         action = "change nothing"
-        detail = (
-            "No other TTL would have cost less."
-            if advice.policy in TTL_POLICIES
-            else f"{no_setting}, and a hypothetical keep-alive would cost {numbers.dollars(-saving)} more."
-        )
+        outcome = f"cost {numbers.dollars(-saving)} more" if round(saving, 2) else "save nothing"
+        detail = f"{no_setting}, and a hypothetical keep-alive would {outcome}."
+        if advice.policy in TTL_POLICIES:
+            detail = "No other TTL would have cost less."
     else:
         action, detail = "too little data", _REASONS[advice.reason or ""]
         if advice.reason == "interval":
             mark = "" if advice.policy in TTL_POLICIES else "hypothetically "
             detail += f" With {policy}, the saving is {mark}{amount}."
     setting = ", ".join(f'"{name}": "{value}"' for name, value in advice.settings.items())
-    break_even = "" if advice.reason not in (None, "interval") else _break_even_words(advice)
+    break_even = "" if advice.reason not in (None, "interval", "already_set") else _break_even_words(advice)
     return Recommendation(provider_name(advice.provider), action, setting, detail, break_even)
 
 
@@ -71,7 +73,7 @@ def _policy_words(advice: Advice) -> str:
         return f"a keep-alive for up to {advice.cap_minutes} idle minutes"
     main, subagents = (_LIFETIMES[ttl] for ttl in TTL_POLICIES[advice.policy])
     if main == subagents:
-        return f"the {main} cache throughout"
+        return f"the {main} cache"
     return f"the {main} cache for main conversations and the {subagents} cache for subagents"
 
 
@@ -106,9 +108,10 @@ def whatif_notes(result: WhatIf) -> list[str]:
     notes = ["Low and High bound the saving's 95% interval, from a bootstrap over sessions."]
     caps = [f"{row.cap_minutes} for {provider_name(row.provider)}" for row in result.rows if row.cap_minutes]
     if caps:
-        notes.append(
-            f"Keep-alive is scored on sessions that did not choose its cap. Best cap, in minutes: {', '.join(caps)}."
-        )
+        scored = "sessions that did not choose its cap"
+        if any(row.cap_minutes and row.sessions == 1 for row in result.rows):
+            scored += ", or with one session at its best cap"
+        notes.append(f"Keep-alive is scored on {scored}. Best cap, in minutes: {', '.join(caps)}.")
     if not result.coverage.prices_long_writes:
         notes.append("These prices have no one-hour rate, so the one-hour policies look cheaper than they are.")
     return [*notes, *missing_evidence_notes(result.missing), *basis_notes(result.coverage)]

@@ -1,4 +1,5 @@
 import csv
+import json
 import tarfile
 import time
 from datetime import UTC, date, datetime, timedelta
@@ -10,6 +11,7 @@ from traces import opened, ragged, step
 
 from idlecost.analytics import Selection, collect, ledger
 from idlecost.analytics.periods import parse_span
+from idlecost.trace import InputError
 
 KEYS = ("day", "week", "month", "session", "project", "model", "provider", "user")
 
@@ -119,7 +121,8 @@ def test_months_moments_and_days_ago():
         (["--since", "01/02/2026"], "either number could be the month"),
         (["--since", "01/02/26"], "no four-digit year"),
         (["--until", "2026-02-30"], "not a date"),
-        (["--until", "9999-12-31"], "not a date"),
+        (["--until", "9999-12-31"], "out of range"),
+        (["--until", "9999-12-31T23:59:59.999999"], "out of range"),
         (["--since", "soon"], "not a date"),
         (["--since", "2026-07", "--until", "2026-06"], "is after"),
         (["--timezone", "Mars/Olympus"], "unknown time zone"),
@@ -166,3 +169,27 @@ def test_real_logs_to_the_cent(run, tmp_path, shared):
     assert [round(row["total_cost_usd"], 2) for row in rows] == [2403.55, 167.15]
     [self_test] = run("whatif", "-i", "real-logs", "--format", "json").json["self_tests"]
     assert abs(self_test["bill_error"]) < 0.02
+
+
+def test_until_a_minute_includes_all_of_it(tmp_path):
+    con = opened(tmp_path, [step(30, 0, 1), step(60, 0, 1)])
+    assert rounds_by(con, until="2026-06-01 9:00", timezone="UTC") == {"2026-06-01": 1}
+    assert rounds_by(con, until="2026-06-01T09:00:29", timezone="UTC") == {}
+
+
+def test_the_library_refuses_a_wrong_key(tmp_path):
+    with pytest.raises(InputError, match="choose among day, week"):
+        ledger(opened(tmp_path, [step(0, 0, 1)]), by="year")
+
+
+def test_a_regional_override_keeps_the_premium_of_earlier_days(tmp_path):
+    model, prices = "us.anthropic.claude-opus-4-8-v1:0", tmp_path / "prices.json"
+    prices.write_text(json.dumps({"models": {model: {"from": "2026-10-01", "input": 2, "read": 0.2, "output": 10}}}))
+    rows = [step(at(day), 0, 0, plain=100_000, model=model) for day in ("2026-06-01", "2026-10-02")]
+    assert [row.total_cost_usd for row in ledger(opened(tmp_path, rows), prices).rows] == approx([0.55, 0.2])
+
+
+def test_a_narrow_terminal_keeps_tokens_beside_long_names(run, tmp_path):
+    write(tmp_path / "t.jsonl", [step(0, 3_000_000, 250_000, output=120_000, model="claude-sonnet-4-5-20250929")])
+    row = next(line for line in run("ledger", "-i", "t.jsonl", "--by", "model").out.splitlines() if "sonnet" in line)
+    assert row.split()[2:5] == ["250.0K", "3.0M", "120.0K"]

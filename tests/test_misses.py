@@ -126,3 +126,12 @@ def test_the_list_is_dearest_first_with_its_evidence(run, tmp_path):
     ]
     assert (rows[0]["time"], rows[0]["session"], rows[0]["project"]) == ("2026-06-01T11:20:10+02:00", "s", "app")
     assert "\n    gap of 20.0m" in run("misses", "-i", "log.jsonl", "--list").out
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [codex_pairs(7200, 24, 0), [step(at, 0, 9000, session=None) for at in (0, 7200)]],
+    ids=["no base", "no session"],
+)
+def test_the_cost_of_pauses_is_unknown_where_no_expiry_could_be_told(tmp_path, rows):
+    assert misses(opened(tmp_path, rows)).expired_cost_usd is None

@@ -107,6 +107,9 @@ def test_thin_data_gives_a_sensible_page(browser, run, tmp_path, rows, options, 
     assert run("report", "-i", "t.jsonl", *options).code == 0
     page = visit(browser, tmp_path / "out/index.html")
     assert page.locator(".card .big").all_inner_texts() == answers
+    assert not [
+        title for title in page.locator("figcaption").all_inner_texts() if "about $" in title or "No setting" in title
+    ]
     assert not {"None", "nan", "inf"} & set(page.inner_text("body").replace("None of", "").split())
 
 
@@ -150,7 +153,7 @@ def test_a_session_step_by_step(run, tmp_path):
             (120, 0.06125, None),
         ]
     assert "1 miss cost $0.57" in " ".join(run("session", "last", "-i", "t.jsonl", "-o", "figure.svg").out.split())
-    assert "Session abc-1 cost $1.37" in (tmp_path / "figure.svg").read_text()
+    assert "$1.37 for session abc-1" in (tmp_path / "figure.svg").read_text()
 
 
 def test_a_session_names_its_subagents_cost(run, tmp_path):

@@ -139,7 +139,7 @@ def test_the_self_test_is_blind_to_outcomes(tmp_path):
             "too_little_data",
             "spans zero",
         ),
-        (changed(simulated(300), timing_events=[]), "too_little_data", "no gaps"),
+        (changed(simulated(300), timing_events=[]), "too_little_data", "too few known gaps"),
         (changed(simulated(300), model="unheard-of"), "too_little_data", "None of its rounds has a price"),
         (codex_pairs(10, 0, 5) + codex_pairs(400, 30, 0), "hypothetical", "Hypothetically"),
         (codex_pairs(10, 0, 5) + codex_pairs(90_000, 30, 0), "change_nothing", "No cache setting is known"),
@@ -172,3 +172,20 @@ def test_an_export_gives_the_same_results(run, tmp_path):
         )
         assert [approx(row) for row in source["rows"]] == exported["rows"]
         assert exported["is_synthetic"]
+
+
+def test_advice_leaves_out_subagents_that_were_never_seen(tmp_path):
+    [advice] = whatif(opened(tmp_path, simulated(300))).advice
+    assert advice.settings == {"promptCacheTtl": "1h"}
+
+
+def test_a_change_already_made_is_not_advised_again(tmp_path):
+    lately = [step(86_400 * 60 + at, at and 50_000, 1000, ttl=3600, session="new") for at in (0, 900)]
+    [advice] = whatif(opened(tmp_path, simulated(300) + lately)).advice
+    assert (advice.verdict, advice.reason, advice.policy) == ("change_nothing", "already_set", "ttl-1h")
+
+
+def test_a_loss_whose_interval_spans_zero_is_too_little_data(tmp_path):
+    [advice] = whatif(opened(tmp_path, codex_pairs(10, 0, 8) + codex_pairs(400, 1, 0))).advice
+    assert advice.saving_usd < 0 < advice.saving_high_usd
+    assert advice.verdict == "too_little_data"
