@@ -159,3 +159,11 @@ def test_the_cache_is_reused_until_the_file_changes(tmp_path, home):
     assert reads.count(1) == 1
     assert steps("newly_append_tokens", write(trace, [trace_row(0, 2)])) == [2]
     assert len(list(home.rglob("*.duckdb"))) == 1
+
+
+@pytest.mark.parametrize("field", ["output_tokens", "prefix_tokens", "event_type"])
+def test_a_field_in_another_letter_case_is_not_read_as_absent(tmp_path, field):
+    trace = write(tmp_path / "trace.jsonl", small_trace())
+    trace.write_text(trace.read_text().replace(f'"{field}"', f'"{field.title()}"'))
+    with pytest.raises(InputError, match=f"line 1: the field {field.title()} is not in lower case"):
+        steps(inputs=trace)

@@ -17,7 +17,10 @@ from idlecost.trace.lines import COMPRESSIONS, read_lines
 from idlecost.trace.pipeline import TRACE_SQL
 
 EXPORT_FORMAT = 1
+# Starts the ids of generated sessions, in exports too, so that every result can say what it rests on.
+SYNTHETIC_MARK = "synthetic-"
 MAX_ROW_BYTES = 16 << 20
+_LINES_CHECKED_FOR_CASE = 100
 # Counts are read as text, so that `count_fault` sees them as they were written.
 ROUND_FIELDS = dict.fromkeys(
     (
@@ -109,6 +112,7 @@ def _stage_file(con: DuckDBPyConnection, path: Path) -> None:
     if path.suffix.lower() == ".parquet":
         rows_sql = f"SELECT {typed_columns(_FIELDS, _parquet_columns(con, path))} {_PARQUET_ROWS}"
     else:
+        _refuse_other_letter_case(path)
         rows_sql = _JSON_ROWS
         values |= {"fields": _FIELDS, "compression": compression or "uncompressed", "max_row_bytes": MAX_ROW_BYTES}
     if compression:
@@ -122,12 +126,21 @@ def _stage_file(con: DuckDBPyConnection, path: Path) -> None:
         raise InputError(f"{path}: {_place(path, fault[0])}: {fault[1]}")
 
 
+def _refuse_other_letter_case(path: Path) -> None:
+    """DuckDB would take `Output_Tokens` for another field, and the count for absent."""
+    fields = {name.encode() for name in (*_FIELDS, "event_type", "timestamp", "emitted_at", "result_at")}
+    for number, line in enumerate(islice(read_lines(path), _LINES_CHECKED_FOR_CASE), 1):
+        names = set(re.findall(rb'"(\w{1,40})"\s*:', line))
+        if wrong := sorted(name for name in names if name.lower() in fields and name.lower() not in names):
+            raise InputError(f"{path}: line {number}: the field {wrong[0].decode()} is not in lower case; rename it")
+
+
 def _parquet_columns(con: DuckDBPyConnection, path: Path) -> set[str]:
     try:
         result = con.execute(f"{_PARQUET_ROWS} LIMIT 0", {"path": glob.escape(stored_path(path))})
     except duckdb.Error as error:
         raise InputError(f"{path}: not a whole Parquet file ({cause(error)}); copy or export it again") from error
-    return {column[0] for column in result.description}
+    return {column[0].lower() for column in result.description}
 
 
 def _explain(path: Path, complaint: str) -> str:

@@ -67,7 +67,7 @@ def _recognize(lines: Iterator[bytes], scan: Scan) -> type[LogReader] | None:
             if _is_unreadable(_whole_characters(line), None):
                 scan.note_unreadable(number)
             continue
-        if not _TRACE_KEYS.isdisjoint(keys):
+        if not _TRACE_KEYS.isdisjoint(map(str.lower, keys)):
             scan.kind, scan.unreadable_lines, scan.first_unreadable_line = "trace", 0, None
             return None
         for reader_type in readers():
