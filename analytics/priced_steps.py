@@ -13,6 +13,7 @@ from idlecost.analytics.selection import SQL, Selection, describe, sql_values
 from idlecost.pricing import CATEGORIES, PriceBook, cost
 from idlecost.trace.database import table_names
 from idlecost.trace.pipeline import records
+from idlecost.trace.round_trace import SYNTHETIC_MARK
 from idlecost.trace.tracelab import ensure_steps
 
 _CHAIN = ("scoped_steps", "rate_bands", "priced_steps")
@@ -60,7 +61,7 @@ class PricedSteps:
 
     def coverage_of(self, session: str | None) -> Coverage:
         """Of one session, or of the whole selection."""
-        groups = self.rows("coverage", session=session)
+        groups = self.rows("coverage", session=session, synthetic_mark=SYNTHETIC_MARK)
         is_store = "idlecost" in table_names(self.con)
         [(lines, files)] = SQL.run(self.con, ["unreadable"]).fetchall() if is_store else [(0, 0)]
         uncounted = records(self.con.execute("FROM uncounted ORDER BY ALL")) if is_store else []

@@ -24,7 +24,7 @@ def export(
 ) -> None:
     """Write a pseudonymized round trace to share.
 
-    It holds counts and times, and no text, path or tool name.
+    It holds counts and times, and no text, path or private tool name.
 
     \b
     Examples:

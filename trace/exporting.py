@@ -12,7 +12,7 @@ from idlecost.trace.errors import InputError
 from idlecost.trace.files import staged
 from idlecost.trace.keys import own_key_file, read_key
 from idlecost.trace.pipeline import TRACE_SQL
-from idlecost.trace.round_trace import EXPORT_FORMAT
+from idlecost.trace.round_trace import EXPORT_FORMAT, SYNTHETIC_MARK
 from idlecost.trace.tracelab import ensure_steps
 
 _JSON = "FORMAT json, TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%S.%fZ'"
@@ -48,6 +48,7 @@ def export(
         "label": (user or "").strip() or None,
         "login": _login(),
         "export_format": EXPORT_FORMAT,
+        "synthetic_mark": SYNTHETIC_MARK,
         "public_tools": [tool for reader in readers() for tool in reader.public_tools],
         "round_filter": round_filter or "steps",
     }

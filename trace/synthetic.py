@@ -10,6 +10,8 @@ from typing import Any
 
 import msgspec
 
+from idlecost.trace.round_trace import SYNTHETIC_MARK
+
 Row = dict[str, Any]
 
 _START = datetime(2026, 5, 4, tzinfo=UTC).timestamp()
@@ -54,7 +56,7 @@ class _Session:
     def __init__(self, random: Random, start: float, length: int) -> None:
         self.random, self.clock, self.length, self.index = random, start, length, 0
         self.provider = "claude" if random.random() < 0.65 else "codex"
-        self.id = f"synthetic-{random.getrandbits(96):024x}"
+        self.id = f"{SYNTHETIC_MARK}{random.getrandbits(96):024x}"
         self.user, self.project = random.choice(_USERS), random.choice(_PROJECTS)
         self.model = random.choice(_MODELS[self.provider])
         self.ttl_seconds = 3600 if random.random() < 0.25 else 300

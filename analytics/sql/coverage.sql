@@ -5,7 +5,7 @@ SELECT
     count(*) - count(occurred_at) AS undated_rounds,
     min(occurred_at) AS first_at,
     max(occurred_at) AS last_at,
-    bool_or(starts_with("user", 'synthetic-user-')) AS is_synthetic
+    bool_or(starts_with(session_id, $synthetic_mark)) AS is_synthetic
 FROM priced_steps
 WHERE is_selected AND ($session::VARCHAR IS NULL OR session_id = $session::VARCHAR)
 GROUP BY ALL

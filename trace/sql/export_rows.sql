@@ -4,7 +4,8 @@ SELECT
     coalesce($label, 'user_' || pseudonym($secret, 'user', coalesce("user", $login), 12)) AS "user",
     -- The last folder alone, so that a project matches wherever each member of a team has checked it out.
     'project_' || pseudonym($secret, 'project', regexp_extract(project_folder, '([^/\\]*)[/\\]*$', 1), 12) AS project,
-    pseudonym($secret, 'session', session_id, 32) AS session_id,
+    CASE WHEN starts_with(session_id, $synthetic_mark) THEN $synthetic_mark ELSE '' END
+        || pseudonym($secret, 'session', session_id, 32) AS session_id,
     this.round_index,
     'round_' || pseudonym($secret, 'round', round_id, 16) AS round_id,
     -- A file's path, an ARN or a cloud project around a model's name is no part of that name.
