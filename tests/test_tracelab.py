@@ -2,6 +2,7 @@ import duckdb
 import pytest
 from logs_builders import small_trace, steps, write
 
+from idlecost.analytics import collect
 from idlecost.trace import InputError, connect, ingest
 
 LATER_RELEASE = """
@@ -71,3 +72,10 @@ def test_ingest_neither_reads_nor_writes_one(database, trace, tmp_path):
         ingest(db, tmp_path / "store")
     with pytest.raises(InputError, match="not an idlecost store"):
         ingest(trace, db)
+
+
+def test_an_analysis_sees_changes_made_on_the_callers_connection(database):
+    with duckdb.connect(database()) as con:
+        assert collect(con)["merged"].rounds == 3
+        con.execute("DELETE FROM rounds WHERE provider = 'codex'")
+        assert collect(con)["merged"].rounds == 2

@@ -14,12 +14,18 @@ _TABLES = {
     "timing_events": {"round_pk": "BIGINT", "event_index": "BIGINT", "event_type": "VARCHAR", "timestamp": "TIMESTAMP"},
     "tool_calls": {"round_pk": "BIGINT", "emitted_at": "TIMESTAMP", "result_at": "TIMESTAMP"},
 }
+_READ_ONLY_FILE = "SELECT path FROM duckdb_databases() WHERE readonly AND database_name = current_database()"
 
 
 def ensure_steps(con: DuckDBPyConnection, name: object = "the database") -> None:
     """Make `steps` readable on a connection to a store or to a TraceLab database."""
     tables = table_names(con)
-    if "idlecost_adapted" in tables or is_store(con, name):
+    if "idlecost_adapted" in tables:
+        if value(con, f"SELECT file = ({_READ_ONLY_FILE}) FROM idlecost_adapted"):
+            return
+        # The caller may have changed its rows since, or moved on to another database.
+        con.execute("DROP TABLE temp.idlecost_adapted; DROP TABLE temp.steps")
+    if is_store(con, name):
         return
     if not {"rounds", "timing_events"} <= tables or not {"round_pk", "prefix_tokens"} <= set(_columns(con, "rounds")):
         raise InputError(f"{name}: neither an idlecost store nor a TraceLab database; make one with `idlecost ingest`")
@@ -37,12 +43,12 @@ def ensure_steps(con: DuckDBPyConnection, name: object = "the database") -> None
         " SELECT position AS rowid, 1 AS trace_id, * REPLACE (NULL::UUID AS call_id) FROM incoming"
     )
     build_steps(con, into="CREATE OR REPLACE TEMP TABLE steps AS")
-    con.execute("DROP VIEW temp.sightings; CREATE TEMP VIEW idlecost_adapted AS SELECT true")
+    con.execute(f"DROP VIEW temp.sightings; CREATE TEMP TABLE idlecost_adapted AS SELECT ({_READ_ONLY_FILE}) AS file")
     drop_staged_rows(con)
 
 
 def _columns(con: DuckDBPyConnection, table: str) -> dict[str, str]:
-    return {name: kind for name, kind, *_ in con.execute(f"DESCRIBE {table}").fetchall()}
+    return {name.lower(): kind for name, kind, *_ in con.execute(f"DESCRIBE {table}").fetchall()}
 
 
 def _typed_table(con: DuckDBPyConnection, table: str, tables: set[str]) -> str:
