@@ -72,7 +72,7 @@ class Source:
         check(self.selection)
         with reading_progress() as progress:
             con = connect(self.inputs or (), db=self.db, sample=self.sample, progress=progress, warn=warn)
-        with con, blamed_on(self.db or "the input"):
+        with con, blamed_on(self.db or "the input", con):
             yield con
             warn_of_problems(unreadable_files(con) if "idlecost" in table_names(con) else [])
 

@@ -61,7 +61,7 @@ def open_database(path: Path, *, read_only: bool) -> DuckDBPyConnection:
 def _open_for_writing(path: Path) -> DuckDBPyConnection:
     # Row groups are the unit of parallel work, and the default size would leave most stores with one.
     con = duckdb.connect()
-    con.execute("ATTACH ? AS store (TYPE duckdb, ROW_GROUP_SIZE 16384)", [str(path.absolute())])
+    con.execute("ATTACH ? AS store (TYPE duckdb, ROW_GROUP_SIZE 8192)", [str(path.absolute())])
     return con.execute("USE store")
 
 

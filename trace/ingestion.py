@@ -229,6 +229,8 @@ def _add_sightings(con: DuckDBPyConnection, spools: list[Path]) -> None:
         for name, hint in Sighting.__annotations__.items()
     }
     values = {"spools": [glob.escape(str(spool)) for spool in spools], "columns": columns}
+    # Each sighting carries its place, so the rows can be written in parallel.
+    con.execute("SET preserve_insertion_order = false")
     TRACE_SQL.run(con, ["spooled_sightings"], values, into="INSERT INTO sightings BY NAME")
     con.execute(f"DELETE FROM sightings WHERE rowid IN ({TRACE_SQL.text('superseded_sightings')})")
 
