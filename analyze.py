@@ -1,8 +1,11 @@
 """`idlecost counterfactual`, under the name that the published method uses."""
 
 import sys
-
-from idlecost.cli.app import run
+from importlib.util import find_spec
 
 if __name__ == "__main__":
+    if not find_spec("idlecost"):
+        sys.exit("idlecost is not installed here; run `make install`, then use .venv/bin/python")
+    from idlecost.cli.app import run
+
     run(["counterfactual", *sys.argv[1:]])
