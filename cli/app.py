@@ -61,7 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         warn(str(error))
     except MemoryError:
-        warn("out of memory; close other programs, or choose less with --since or --project")
+        warn("out of memory; close other programs, or give less input at a time")
     except OSError as error:
         warn(f"{error.filename or 'the output'}: {error.strerror or error}")
     sys.exit(1)

@@ -243,3 +243,53 @@ def test_default_folders(home, monkeypatch):
     assert steps("prefix_tokens") == [1, 2]
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", f"{home / 'one'}, ~/two,")
     assert steps("prefix_tokens") == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (reply(2, "a", usage(10, 20, 5, cache_creation=split(0, 20))), (10, 20, 5, 20, None)),
+        (reply(2, "a", usage(0, 0, 50)), (10, 20, 50, None, None)),
+        (reply(2, "a", None, miss="tools_changed"), (10, 20, 5, None, "tools_changed")),
+        (reply(2, "a", usage(10, 20, 50), requestId=None), (10, 20, 50, None, None)),
+    ],
+    ids=["the split", "only output", "only diagnostics", "no request id"],
+)
+def test_a_later_line_adds_to_its_response(read, later, expected):
+    log = [prompt(0), reply(1, "a", usage(10, 20, 5)), later]
+    assert read(f"{TOKENS}, cache_write_1h_tokens, miss_reason", log) == [expected]
+
+
+def test_a_gateway_that_repeats_both_ids_loses_no_call(read):
+    second = [reply(4, "a", usage(100, 30, 2)), reply(5, "a", usage(100, 30, 7))]
+    assert read(TOKENS, [reply(1, "a", usage(0, 100, 5)), tool_result(3), *second]) == [(0, 100, 5), (100, 30, 7)]
+
+
+def test_input_that_a_server_tool_added_is_no_second_call(read):
+    searched = usage(100, 900, 7, server_tool_use={"web_search_requests": 1})
+    assert read(TOKENS, [reply(1, "a", usage(0, 100, 5)), tool_result(3), reply(4, "a", searched)]) == [(100, 900, 7)]
+
+
+def test_a_bare_nested_call_counts_once_beside_its_own_file(read):
+    own = reply(5, "sub", usage(0, 300, 7), agentId="x", isSidechain=True)
+    bare = [{"type": "progress", "data": {"agentId": "x", "message": {"message": own["message"]}}}]
+    assert read(TOKENS, bare) == [(0, 300, 7)]
+    assert read(TOKENS, changed(bare, sessionId="s"), [own]) == [(0, 300, 7)]
+
+
+def test_a_subagents_file_is_known_by_its_name(tmp_path):
+    write(tmp_path / "s.jsonl", [reply(1, "a", usage(0, 9000))])
+    write(tmp_path / "s/subagents/agent-x.jsonl", [reply(2, "b", usage(0, 300))])
+    assert steps("session_id, previous_pk", tmp_path) == [("s", None), ("agent-x:s", None)]
+
+
+@pytest.mark.parametrize("spelled", ["2026/06/01 09:00:00", "2026-06-01 09:00:00 UTC", "2026-06-01t11:00:00+02:00"])
+def test_other_spellings_of_a_time(read, spelled):
+    assert read("occurred_at", [reply(0, "a", usage(1), timestamp=spelled)]) == [moment(0)]
+
+
+def test_stray_files_in_the_agents_folder_neither_count_nor_stop_the_run(home):
+    folder = write(home / ".claude/projects/p/s.jsonl", [reply(0, "a", usage(1))]).parent
+    write(folder / "notes.jsonl", [{"prefix_tokens": 5}])
+    (folder / "data.parquet").touch()
+    assert ingest().rounds == 1

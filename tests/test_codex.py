@@ -153,3 +153,9 @@ def test_one_rollout_in_both_folders_and_both_forms_counts_once(home):
     archived.parent.mkdir()
     archived.write_bytes(zstd.compress(as_lines([*opening(), FIRST, SECOND])))
     assert steps(TOKENS) == BOTH
+
+
+def test_a_record_without_optional_counts_still_repeats_its_token_count(tmp_path):
+    counted = event(2, "token_count", info={"last_token_usage": codex_usage(100, 0, 9, reasoning_output_tokens=4)})
+    log = write(tmp_path / "rollout.jsonl", [*opening(), counted, usage_record(2, "r", (100, 0, 9))])
+    assert steps(TOKENS, log) == [(0, 100, 9)]

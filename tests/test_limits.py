@@ -21,7 +21,7 @@ def test_an_endless_line_is_refused_under_a_memory_cap(tmp_path):
     setup = "resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))"
     assert finish(start_ingest(tmp_path / "db", log, setup=setup)) == (
         1,
-        f"{log}: line 1 is past the limit of 256 MiB a line\n",
+        f"{log}: line 1 is past the limit of 128 MiB a line\n",
     )
 
 

@@ -36,6 +36,9 @@ class Conversation:
     def compaction(self) -> None:
         self._compacted = True
 
+    def has_moved_on_from(self, call: Sighting) -> bool:
+        return call is not self.latest or bool(self._inputs)
+
     def aside(self, at: float | None) -> Sighting:
         """A call that takes no part in the chain."""
         return Sighting(

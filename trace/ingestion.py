@@ -192,7 +192,9 @@ def _load(
     logs = []
     for path, found in files.items():
         scan = scans[path]
-        if path.suffix.lower() == ".parquet" and not is_round_parquet(con, path):
+        # What only looks like a trace in an agent's own folder must neither count nor stop the run.
+        is_stray = scan.kind == "trace" and not named and not _was_trace(con, path)
+        if is_stray or (path.suffix.lower() == ".parquet" and not is_round_parquet(con, path)):
             scan.kind = "other"
         if scan.kind == "other" and (found.is_named or _was_trace(con, path)):
             raise InputError(_why_foreign(path, found, scan))

@@ -16,7 +16,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-MAX_LINE_BYTES = 256 << 20
+MAX_LINE_BYTES = 128 << 20
 MAX_LINES = 20_000_000
 MAX_FILE_BYTES = 32 << 30
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}

@@ -14,6 +14,7 @@ from idlecost.trace.lines import read_lines
 
 _TRACE_KEYS = frozenset(("prefix_tokens", "newly_append_tokens", "timing_events"))
 _LINES_TO_RECOGNIZE = 2000
+MAX_UNREADABLE_LINES = 100_000
 _SPOOL_BATCH = 10_000
 _REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
@@ -46,11 +47,16 @@ def scan_file(path: Path, spool: IO[bytes]) -> Scan:
             scan, reader = Scan("log"), reader_type(path.name.partition(".")[0])
             feed = reader.feed
             for line_count, line in enumerate(read_lines(path), 1):
+                if line.isspace():
+                    continue
                 try:
                     feed(line)
                 except _REFUSED:
                     if not _feed_again(reader, line):
                         scan.note_unreadable(line_count)
+                    if scan.unreadable_lines > MAX_UNREADABLE_LINES:
+                        scan.error = f"{path}: past the limit of {MAX_UNREADABLE_LINES:,} unreadable lines a file"
+                        break
     except InputError as error:
         scan.error = str(error)
     if reader:
@@ -97,7 +103,7 @@ def _is_unreadable(line: bytes, reader: LogReader | None) -> bool:
     try:
         _decode_keys(line)
     except _REFUSED:
-        return line.endswith(b"\n") or not line.lstrip().startswith(b"{")
+        return line.endswith((b"\n", b"\0")) or b"}\r{" in line or not line.lstrip().startswith(b"{")
     try:
         return reader is not None and reader.needs(line)
     except _REFUSED:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 MAX_COUNT = 10**12
-Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)] | None
+Count = Annotated[int, msgspec.Meta(ge=0, lt=MAX_COUNT)] | None
 Trigger = Literal["user_message", "tool_result", "other"]
 _YEAR_3000 = 32_503_680_000
 
@@ -67,7 +67,8 @@ def seconds(timestamp: str | float | None) -> float | None:
         try:
             moment = datetime.fromisoformat(timestamp)
         except ValueError:
-            return None
+            respelled = timestamp.strip().upper().replace("/", "-").replace(" UTC", "Z")
+            return None if respelled == timestamp else seconds(respelled)
         unix = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     elif timestamp is None:
         return None

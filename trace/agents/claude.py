@@ -13,6 +13,9 @@ from idlecost.trace.agents import LogReader
 from idlecost.trace.conversation import Conversation, extend
 from idlecost.trace.sighting import Count, Sighting, seconds
 
+# Plain, written and read tokens.
+_Input = tuple[int, int, int]
+
 
 class _WriteSplit(Struct, gc=False):
     ephemeral_5m_input_tokens: Count = None
@@ -38,8 +41,10 @@ class _Usage(Struct, gc=False):
     type: str | None = None
     model: str | None = None
 
-    def input_side(self) -> tuple[int, int, int]:
-        """Plain, written and read tokens."""
+    def ran_server_tools(self) -> bool:
+        return len(self.iterations or ()) > 1 or bool(self.server_tool_use and self.server_tool_use.web_search_requests)
+
+    def input_side(self) -> _Input:
         written, split = self.cache_creation_input_tokens, self.cache_creation
         if written is None and split:
             written = (split.ephemeral_5m_input_tokens or 0) + (split.ephemeral_1h_input_tokens or 0)
@@ -141,6 +146,8 @@ class Reader(LogReader):
     def recognizes(record_type: object, keys: Container[str]) -> bool:
         if record_type in ("user", "assistant"):
             return "message" in keys
+        if record_type == "progress":
+            return "data" in keys
         return record_type is not None and ("sessionId" in keys or "leafUuid" in keys or "snapshot" in keys)
 
     def needs(self, line: bytes) -> bool:
@@ -155,6 +162,8 @@ class Reader(LogReader):
                 return
             nested.session_id, nested.cwd, nested.is_sidechain = record.session_id, record.cwd, True
             nested.agent_id, nested.timestamp = record.data.agent_id, nested.timestamp or record.timestamp
+            if nested.type is None and nested.message and nested.message.usage:
+                nested.type = "assistant"
             record = nested
         if record.type == "assistant" and record.message:
             self._assistant(record, record.message)
@@ -172,6 +181,9 @@ class Reader(LogReader):
     def _conversation(self, record: _Record) -> Conversation:
         session_id = record.session_id or (self._main.session_id if self._main else self.fallback_session_id)
         agent = record.agent_id or (self._sidechain_root(record) if record.is_sidechain else None)
+        if not agent and record.is_sidechain is None and self.fallback_session_id.startswith("agent-"):
+            # Where the records don't say, the file's name does.
+            agent = self.fallback_session_id.removeprefix("agent-")
         conversation = self._conversations.get((session_id, agent))
         if conversation is None:
             if agent:
@@ -236,27 +248,62 @@ class Reader(LogReader):
 
     def _assistant(self, record: _Record, message: _Message) -> None:
         conversation, usage = self._conversation(record), message.usage
-        if usage is None or message.model == "<synthetic>":
+        if message.model == "<synthetic>":
             return
-        input_side, output = usage.input_side(), usage.output_tokens or 0
-        if not (output or any(input_side) or usage.iterations):
+        call = conversation.latest
+        if usage and (any(input_side := usage.input_side()) or usage.output_tokens or usage.iterations):
+            call = self._call(conversation, record, message.id, usage, input_side)
+            self._merge_usage(conversation, call, message.model, usage, sum(input_side))
+        elif not call or not message.id or call.round_id != message.id:
             return
-        at, message_id = seconds(record.timestamp), message.id or record.uuid or record.timestamp
-        if record.request_id:
-            call_id = f"{message_id}|{record.request_id}"
-        else:
-            call_id = f"{message_id}|{conversation.session_id}|{input_side}"
-        call = self._calls.get((conversation.session_id, call_id))
-        if call is None:
-            call = self._calls[conversation.session_id, call_id] = conversation.begin_call(at)
-            call.call_id, call.round_id = call_id, message.id
-            if not record.request_id and record.uuid:
-                call.copy_id = f"{message_id}|{input_side}|{record.uuid}|{at}"
-            self.sightings.append(call)
-        else:
+        if message.diagnostics and message.diagnostics.cache_miss_reason:
+            call.miss_reason = message.diagnostics.cache_miss_reason.type or call.miss_reason
+        if isinstance(record.request_ref, str):
+            call.requested_at = self._request_starts.get(record.request_ref) or call.requested_at
+        for block in _blocks(message):
+            if isinstance(block.name, str):
+                self._tool_names[str(block.id)] = block.name
+
+    def _call(
+        self, conversation: Conversation, record: _Record, message_id: str | None, usage: _Usage, input_side: _Input
+    ) -> Sighting:
+        """The call that this line is part of, which it may begin."""
+        at, name, session_id = (
+            seconds(record.timestamp),
+            message_id or record.uuid or record.timestamp,
+            conversation.session_id,
+        )
+        call_id = f"{name}|{record.request_id}" if record.request_id else f"{name}|{session_id}|{input_side}"
+        call = self._calls.get((session_id, call_id))
+        # A gateway may repeat both ids. Within one response, only the server's own tools make the input grow.
+        if (
+            call
+            and sum(input_side) not in (0, call.prefix_tokens + call.newly_append_tokens)
+            and conversation.has_moved_on_from(call)
+            and not (call.context_tokens or call.web_searches or usage.ran_server_tools())
+        ):
+            call_id += f"|{input_side}"
+            call = self._calls.get((session_id, call_id))
+        if call:
             extend(call, at)
-        if (output, sum(input_side)) > (call.output_tokens, call.prefix_tokens + call.newly_append_tokens):
-            _take_usage(call, usage, message.model)
+            return call
+        call = self._calls[session_id, call_id] = conversation.begin_call(at)
+        call.call_id, call.round_id = call_id, message_id
+        if not record.request_id:
+            call.copy_id = f"{name}|{input_side}|{record.uuid}|{at}" if record.uuid else call_id
+        self.sightings.append(call)
+        return call
+
+    def _merge_usage(
+        self, conversation: Conversation, call: Sighting, model: str | None, usage: _Usage, whole_input: int
+    ) -> None:
+        output, known_input = usage.output_tokens or 0, call.prefix_tokens + call.newly_append_tokens
+        if known_input and not whole_input:
+            call.output_tokens = max(output, call.output_tokens)
+        elif (output, whole_input) > (call.output_tokens, known_input):
+            _take_usage(call, usage, model)
+        elif usage.cache_creation and call.cache_write_1h_tokens is None:
+            call.cache_write_1h_tokens = usage.cache_creation.ephemeral_1h_input_tokens or 0
         if output == call.output_tokens:
             # The last line of a response may add these without raising a count.
             if usage.server_tool_use:
@@ -267,13 +314,6 @@ class Reader(LogReader):
                 call.inference_geo = "us"
             if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type != "message"):
                 self._iterations(conversation, call, usage.iterations)
-        if message.diagnostics and message.diagnostics.cache_miss_reason:
-            call.miss_reason = message.diagnostics.cache_miss_reason.type or call.miss_reason
-        if isinstance(record.request_ref, str):
-            call.requested_at = self._request_starts.get(record.request_ref) or call.requested_at
-        for block in _blocks(message):
-            if isinstance(block.name, str):
-                self._tool_names[str(block.id)] = block.name
 
     def _iterations(self, conversation: Conversation, call: Sighting, iterations: list[_Usage]) -> None:
         for index, iteration in enumerate(iterations):

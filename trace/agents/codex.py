@@ -186,7 +186,7 @@ class Reader(LogReader):
         """The call wrote the summary; it is no turn of the conversation."""
         call.role, self._may_be_compaction = "side", None
         self._conversation.withdraw_latest()
-        self._only_recorded[counts].remove(call)
+        self._only_recorded[_size(counts)].remove(call)
 
     def _token_count(self, info: _Info, at: float | None) -> None:
         total, before = info.total_token_usage and info.total_token_usage.counts(), self._total
@@ -203,12 +203,12 @@ class Reader(LogReader):
             counts = total or ()
         if not any(counts):
             return
-        if recorded := self._only_recorded.get(counts):
+        if recorded := self._only_recorded.get(_size(counts)):
             call, self._may_be_compaction = recorded.pop(0), None
         else:
             self._settle_unrepeated_record()
             call = self._add_call(self._numbered(f"{total or at}|{counts}"), counts, at)
-            self._only_counted.setdefault(counts, []).append(call)
+            self._only_counted.setdefault(_size(counts), []).append(call)
         call.replay_id = str(total or counts)
 
     def _usage_record(self, response_id: str | None, counts: _Counts, at: float | None) -> None:
@@ -216,14 +216,14 @@ class Reader(LogReader):
             return
         if response_id:
             self._response_ids.add(response_id)
-        if counted := self._only_counted.get(counts):
+        if counted := self._only_counted.get(_size(counts)):
             counted.pop().round_id = response_id
             return
         self._settle_unrepeated_record()
         had_output = self._responding is not None
         call = self._add_call(response_id or self._numbered(f"{at}|{counts}"), counts, at)
         call.round_id, call.replay_id = response_id, response_id or str(counts)
-        self._only_recorded.setdefault(counts, []).append(call)
+        self._only_recorded.setdefault(_size(counts), []).append(call)
         self._may_be_compaction = (call, counts)
         self._follows_marker = call.compacted and not had_output
 
@@ -252,6 +252,12 @@ class Reader(LogReader):
                 before.in_opening_burst = call.in_opening_burst = True
         self.sightings.append(call)
         return call
+
+
+def _size(counts: _Counts) -> _Counts:
+    """What both kinds of usage record always have."""
+    whole_input, read, _, output, _ = counts
+    return whole_input, read, output
 
 
 def _member(value: object, key: str) -> object:

@@ -5,5 +5,5 @@ FROM sightings
 WHERE trace_id IS NULL
 QUALIFY row_number() OVER (
     PARTITION BY session_id, call_id, miss_reason, trigger
-    ORDER BY output_tokens DESC, prefix_tokens + newly_append_tokens DESC, source_lines DESC, rowid DESC
+    ORDER BY output_tokens DESC, prefix_tokens + newly_append_tokens DESC, model IS NULL, source_lines DESC, rowid DESC
 ) > 1
