@@ -155,3 +155,20 @@ def test_an_export_of_a_newer_format_is_refused(con, tmp_path, exported):
     row["idlecost"]["format"] += 1
     with pytest.raises(InputError, match="line 1: it was exported by a newer idlecost"):
         connect(write(tmp_path / "newer.jsonl", [row]))
+
+
+def test_an_export_saved_over_another_loses_no_round(run, tmp_path):
+    for user in ("one", "two"):
+        write(tmp_path / "trace.jsonl", [trace_row(user=user)])
+        assert run("export", "-i", "trace.jsonl", "-o", "export.jsonl", "--user", user).code == 0
+        assert run("ingest", "export.jsonl", "--db", "team.duckdb").code == 0
+    assert sorted(steps('"user"', db=tmp_path / "team.duckdb")) == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    "place", ["bedrock/arn:aws:bedrock:us-east-1:1234:profile", "accounts/acme", "ollama//home/me"]
+)
+def test_a_private_place_inside_a_models_name_stays_behind(run, tmp_path, place):
+    write(tmp_path / "trace.jsonl", [trace_row(model=f"{place}/the-model")])
+    assert run("export", "-i", "trace.jsonl", "-o", "export.jsonl").code == 0
+    assert steps("model", tmp_path / "export.jsonl") == ["the-model"]

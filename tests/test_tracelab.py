@@ -1,6 +1,6 @@
 import duckdb
 import pytest
-from logs_builders import small_trace, steps, write
+from logs_builders import moment, small_trace, steps, write
 
 from idlecost.analytics import collect
 from idlecost.trace import InputError, connect, ingest
@@ -79,3 +79,8 @@ def test_an_analysis_sees_changes_made_on_the_callers_connection(database):
         assert collect(con)["merged"].rounds == 3
         con.execute("DELETE FROM rounds WHERE provider = 'codex'")
         assert collect(con)["merged"].rounds == 2
+
+
+def test_times_as_text_keep_their_offsets(database):
+    db = database("ALTER TABLE timing_events ALTER timestamp TYPE VARCHAR USING '2026-06-01T04:00:00-05:00'")
+    assert set(steps("first_event_at", db=db)) == {moment(0)}

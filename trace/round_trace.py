@@ -50,6 +50,14 @@ _FIELDS = ROUND_FIELDS | {
     "timing_events": 'STRUCT(event_type VARCHAR, "timestamp" TIMESTAMPTZ)[]',
     "tools": "STRUCT(emitted_at TIMESTAMPTZ, result_at TIMESTAMPTZ)[]",
 }
+# Names that no other field, at any depth, is likely to have.
+_TELLING_FIELDS = {name for name in _FIELDS if "_" in name} | {
+    "provider",
+    "model",
+    "event_type",
+    "emitted_at",
+    "result_at",
+}
 _JSON_ROWS = """FROM read_json($path, columns = $fields, format = 'newline_delimited', compression = $compression,
     maximum_object_size = $max_row_bytes, hive_partitioning = false)"""
 _PARQUET_ROWS = "FROM read_parquet($path, hive_partitioning = false)"
@@ -90,7 +98,7 @@ def load_trace(con: DuckDBPyConnection, path: Path) -> int:
     old_id = value(con, "SELECT trace_id FROM sources WHERE path = ?", stored_path(path))
     trace_id = _stored_twin(con)
     if old_id is not None and old_id != trace_id and not _is_kept_elsewhere(con, old_id, path):
-        con.execute("DELETE FROM sightings WHERE trace_id = ?", [old_id])
+        con.execute(TRACE_SQL.text("replaced_rows"), [old_id])
         con.execute("DELETE FROM sources WHERE trace_id = ?", [old_id])
     else:
         old_id = None
@@ -128,11 +136,10 @@ def _stage_file(con: DuckDBPyConnection, path: Path) -> None:
 
 def _refuse_other_letter_case(path: Path) -> None:
     """DuckDB would take `Output_Tokens` for another field, and the count for absent."""
-    fields = {name.encode() for name in (*_FIELDS, "event_type", "timestamp", "emitted_at", "result_at")}
     for number, line in enumerate(islice(read_lines(path), _LINES_CHECKED_FOR_CASE), 1):
-        names = set(re.findall(rb'"(\w{1,40})"\s*:', line))
-        if wrong := sorted(name for name in names if name.lower() in fields and name.lower() not in names):
-            raise InputError(f"{path}: line {number}: the field {wrong[0].decode()} is not in lower case; rename it")
+        names = {name.decode() for name in re.findall(rb'"(\w{1,40})"\s*:', line)}
+        if wrong := sorted(name for name in names if name.lower() in _TELLING_FIELDS - names):
+            raise InputError(f"{path}: line {number}: the field {wrong[0]} is not in lower case; rename it")
 
 
 def _parquet_columns(con: DuckDBPyConnection, path: Path) -> set[str]:

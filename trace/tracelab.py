@@ -61,6 +61,10 @@ def _typed_table(con: DuckDBPyConnection, table: str, tables: set[str]) -> str:
         for name in _TABLES[table]
         if name in columns
     }
+    for name, kind in _TABLES[table].items():
+        if kind == "TIMESTAMP" and columns.get(name) in ("VARCHAR", "JSON"):
+            # A plain cast would drop the text's offset.
+            plain[name] = f"timezone('UTC', ({plain[name]})::TIMESTAMPTZ)"
     if table == "timing_events":
         # The first release has no index: there, row order gives it.
         plain.setdefault("event_index", "rowid")

@@ -9,7 +9,7 @@ SELECT
     this.round_index,
     'round_' || pseudonym($secret, 'round', round_id, 16) AS round_id,
     -- A file's path, an ARN or a cloud project around a model's name is no part of that name.
-    regexp_replace(model, '^(arn:|projects/|[~./\\]|[A-Za-z]:[/\\])(.*[/\\])?', '') AS model,
+    regexp_replace(model, '^(.*(arn:|projects/|accounts/|//)|[~./\\]|[A-Za-z]:[/\\])(.*[/\\])?', '') AS model,
     prefix_tokens + newly_append_tokens AS input_tokens_total,
     prefix_tokens,
     newly_append_tokens,

@@ -4,7 +4,7 @@ WITH described AS (
         *,
         -- Rounds of a trace have no call id: their content names them, and equal rows are numbered.
         CASE WHEN call_hash IS NULL THEN json_array(
-            provider, session_id, round_id, model, prefix_tokens, newly_append_tokens, output_tokens,
+            provider, "user", session_id, round_id, model, prefix_tokens, newly_append_tokens, output_tokens,
             epoch_us(first_event_at), epoch_us(occurred_at)
         ) END AS content
     FROM steps
