@@ -27,7 +27,7 @@ def import_sdk(api: Api) -> Any:
         return importlib.import_module(api.sdk)
     except ImportError as error:
         raise InputError(
-            f"the lab needs the {api.sdk} package; install it with: pip install 'idlecost[lab]'"
+            f"the lab needs the {api.sdk} package; in idlecost's clone, run: pip install '.[lab]'"
         ) from error
 
 

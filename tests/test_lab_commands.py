@@ -109,8 +109,8 @@ def test_only_running_needs_an_sdk_and_a_report_needs_only_the_ledger(run, bench
     trial = bench(cases=3)
     with monkeypatch.context() as without_sdk:
         without_sdk.setitem(sys.modules, "anthropic", None)
-        assert "idlecost[lab]" in run("lab", "run", trial.folder, "--yes").refusal
-        assert "idlecost[lab]" in run("lab", "demo", "-o", "demo").refusal
+        assert ".[lab]" in run("lab", "run", trial.folder, "--yes").refusal
+        assert ".[lab]" in run("lab", "demo", "-o", "demo").refusal
     trial.run()
     monkeypatch.setitem(sys.modules, "anthropic", None)
     (tmp_path / "alone").mkdir()
