@@ -11,9 +11,9 @@ from idlecost.analytics.periods import find_zone
 from idlecost.analytics.results import Coverage, Uncounted, UnpricedModel, settled
 from idlecost.analytics.selection import SQL, Selection, describe, sql_values
 from idlecost.pricing import CATEGORIES, PriceBook, cost
-from idlecost.trace.database import table_names
 from idlecost.trace.pipeline import records
 from idlecost.trace.round_trace import SYNTHETIC_MARK
+from idlecost.trace.store import is_store
 from idlecost.trace.tracelab import ensure_steps
 
 _CHAIN = ("scoped_steps", "rate_bands", "priced_steps")
@@ -62,9 +62,9 @@ class PricedSteps:
     def coverage_of(self, session: str | None) -> Coverage:
         """Of one session, or of the whole selection."""
         groups = self.rows("coverage", session=session, synthetic_mark=SYNTHETIC_MARK)
-        is_store = "idlecost" in table_names(self.con)
-        [(lines, files)] = SQL.run(self.con, ["unreadable"]).fetchall() if is_store else [(0, 0)]
-        uncounted = records(self.con.execute("FROM uncounted ORDER BY ALL")) if is_store else []
+        has_sources = is_store(self.con)
+        [(lines, files)] = SQL.run(self.con, ["unreadable"]).fetchall() if has_sources else [(0, 0)]
+        uncounted = records(self.con.execute("FROM uncounted ORDER BY ALL")) if has_sources else []
         return Coverage(
             rounds=sum(group["rounds"] for group in groups),
             priced_rounds=sum(group["rounds"] for group in groups if group["is_priced"]),

@@ -24,7 +24,7 @@ def counterfactual(
       idlecost counterfactual
       idlecost counterfactual --db trace.duckdb --pricing 2026-06 -o paper
     """
-    result = source.run(collect)
+    result = source.run(collect, preloading=["jinja2", "rich.cells"])
     write_counterfactual(result, output)
     is_data = output_format in (Format.CSV, Format.JSON)
     show(summary_table(result) if is_data else counterfactual_table(result), output_format)

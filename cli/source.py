@@ -21,8 +21,9 @@ from idlecost.pricing import load_prices
 from idlecost.reports.basis import unpriced_warning
 from idlecost.reports.terminal import warn
 from idlecost.trace import connect
-from idlecost.trace.database import blamed_on, table_names
+from idlecost.trace.database import blamed_on
 from idlecost.trace.ingestion import unreadable_files
+from idlecost.trace.store import is_store
 
 _MOST_WARNINGS = 10
 
@@ -74,7 +75,7 @@ class Source:
             con = connect(self.inputs or (), db=self.db, sample=self.sample, progress=progress, warn=warn)
         with con, blamed_on(self.db or "the input", con):
             yield con
-            warn_of_problems(unreadable_files(con) if "idlecost" in table_names(con) else [])
+            warn_of_problems(unreadable_files(con) if is_store(con) else [])
 
     def run(self, analysis: Callable[..., Outcome], *, preloading: Sequence[str] = (), **options: Any) -> Outcome:
         prices = load_prices(self.pricing)

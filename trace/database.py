@@ -84,8 +84,9 @@ def value(con: DuckDBPyConnection, sql: str, *parameters: object) -> Any:
     return rows[0][0] if rows else None
 
 
-def table_names(con: DuckDBPyConnection) -> set[str]:
-    return {name.lower() for (name,) in con.execute("SHOW TABLES").fetchall()}
+def has_table(con: DuckDBPyConnection, name: str) -> bool:
+    known = "FROM duckdb_tables() WHERE table_name = ? AND database_name IN (current_database(), 'temp')"
+    return bool(value(con, f"SELECT count(*) {known}", name))
 
 
 def cause(error: duckdb.Error) -> str:

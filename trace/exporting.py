@@ -7,12 +7,13 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from idlecost.trace.agents import readers
-from idlecost.trace.database import blamed_on, is_database, table_names
+from idlecost.trace.database import blamed_on, is_database
 from idlecost.trace.errors import InputError
 from idlecost.trace.files import staged
 from idlecost.trace.keys import own_key_file, read_key
 from idlecost.trace.pipeline import TRACE_SQL
 from idlecost.trace.round_trace import EXPORT_FORMAT, SYNTHETIC_MARK
+from idlecost.trace.store import is_store
 from idlecost.trace.tracelab import ensure_steps
 
 _JSON = "FORMAT json, TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%S.%fZ'"
@@ -66,7 +67,7 @@ def _refuse_to_overwrite(con: DuckDBPyConnection, target: Path, key_path: Path) 
         return
     if is_database(target):
         raise InputError(f"{target}: this is a database, and is left as it is; choose another name")
-    sources = con.execute("SELECT path FROM sources").fetchall() if "idlecost" in table_names(con) else []
+    sources = con.execute("SELECT path FROM sources").fetchall() if is_store(con) else []
     for source in (key_path, *(path for (path,) in sources)):
         with suppress(OSError):
             if target.samefile(source):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from idlecost.trace.database import table_names, value
+from idlecost.trace.database import has_table, value
 from idlecost.trace.errors import InputError
 from idlecost.trace.pipeline import TRACE_SQL
 
@@ -29,9 +29,9 @@ def create_tables(con: DuckDBPyConnection) -> None:
     con.execute("INSERT INTO idlecost VALUES (?)", [STORE_FORMAT])
 
 
-def is_store(con: DuckDBPyConnection, name: object) -> bool:
+def is_store(con: DuckDBPyConnection, name: object = "the database") -> bool:
     """Raises for a store that is newer than this version understands."""
-    if "idlecost" not in table_names(con):
+    if not has_table(con, "idlecost"):
         return False
     found = value(con, "SELECT max(format_version) FROM idlecost")
     if found != STORE_FORMAT:

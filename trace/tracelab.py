@@ -3,7 +3,7 @@
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from idlecost.trace.database import cause, table_names, value
+from idlecost.trace.database import cause, has_table, value
 from idlecost.trace.errors import InputError
 from idlecost.trace.pipeline import TRACE_SQL
 from idlecost.trace.round_trace import ROUND_FIELDS, drop_staged_rows, stage_rows, typed_columns
@@ -19,14 +19,14 @@ _READ_ONLY_FILE = "SELECT path FROM duckdb_databases() WHERE readonly AND databa
 
 def ensure_steps(con: DuckDBPyConnection, name: object = "the database") -> None:
     """Make `steps` readable on a connection to a store or to a TraceLab database."""
-    tables = table_names(con)
-    if "idlecost_adapted" in tables:
+    if has_table(con, "idlecost_adapted"):
         if value(con, f"SELECT file = ({_READ_ONLY_FILE}) FROM idlecost_adapted"):
             return
         # The caller may have changed its rows since, or moved on to another database.
         con.execute("DROP TABLE temp.idlecost_adapted; DROP TABLE temp.steps")
     if is_store(con, name):
         return
+    tables = {table.lower() for (table,) in con.execute("SHOW TABLES").fetchall()}
     if not {"rounds", "timing_events"} <= tables or not {"round_pk", "prefix_tokens"} <= set(_columns(con, "rounds")):
         raise InputError(f"{name}: neither an idlecost store nor a TraceLab database; make one with `idlecost ingest`")
     relations = ", ".join(f"tracelab_{table} AS ({_typed_table(con, table, tables)})" for table in _TABLES)
