@@ -101,11 +101,15 @@ def bench_logs(options: argparse.Namespace, scratch: Path) -> None:
                 growing.write_bytes(whole)
             runs[job].append(measure([IDLECOST, "ledger"], home, logs))
         shutil.rmtree(home)
+        for job in ("report, first run", "report, nothing new"):
+            runs[job].append(measure([IDLECOST, "report", "-o", scratch / "out"], home, logs))
+        shutil.rmtree(home)
     results = {job: median(measures) for job, measures in runs.items()}
     peer = results.get("ccusage daily --offline")
     print_heading(f"{'Given' if options.logs else 'Synthetic'} logs of {megabytes(logs)}")
     for job, run in results.items():
-        print_row(job, run, f"{run.seconds / peer.seconds:.2f}x ccusage's time" if peer and run is not peer else "")
+        is_like_peer = job.startswith("ledger")
+        print_row(job, run, f"{run.seconds / peer.seconds:.2f}x ccusage's time" if peer and is_like_peer else "")
 
 
 def main() -> None:
