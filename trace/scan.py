@@ -8,7 +8,7 @@ from typing import IO, Literal
 
 import msgspec
 
-from idlecost.trace.agents import LogReader, readers
+from idlecost.trace.agents import LogReader, Seam, readers
 from idlecost.trace.errors import InputError
 from idlecost.trace.lines import read_lines
 
@@ -40,46 +40,60 @@ def scan_file(path: Path, spool: IO[bytes]) -> Scan:
     """Append the file's sightings to `spool` as JSON lines."""
     if path.suffix.lower() == ".parquet":
         return Scan("trace")
-    scan, reader, line_count = Scan(), None, 0
+    scan = Scan()
     try:
-        reader_type = _recognize(read_lines(path), scan)
-        if reader_type:
-            scan, reader = Scan("log"), reader_type(path.name.partition(".")[0])
-            feed = reader.feed
-            for line_count, line in enumerate(read_lines(path), 1):
-                if line.isspace():
-                    continue
-                try:
-                    feed(line)
-                except _REFUSED:
-                    if not _feed_again(reader, line):
-                        scan.note_unreadable(line_count)
-                    if scan.unreadable_lines > MAX_UNREADABLE_LINES:
-                        scan.error = f"{path}: past the limit of {MAX_UNREADABLE_LINES:,} unreadable lines a file"
-                        break
+        if reader_type := _recognize(read_lines(path), scan):
+            scan = Scan("log")
+            _read_logs(path, reader_type, scan, spool)
     except InputError as error:
         scan.error = str(error)
-    if reader:
-        _spool(reader, line_count, spool)
     return scan
+
+
+def _read_logs(path: Path, reader_type: type[LogReader], scan: Scan, spool: IO[bytes]) -> None:
+    """A file holds one log, or several that were joined end to end."""
+    name = path.name.partition(".")[0]
+    reader, lines_before, number = reader_type(name), 0, 0
+    try:
+        for number, line in enumerate(read_lines(path), 1):
+            if line.isspace() or not (outcome := _feed(reader, line)):
+                continue
+            if outcome == "unreadable" or (kind := _kind_of(line)) == "trace":
+                scan.note_unreadable(number)
+                if scan.unreadable_lines > MAX_UNREADABLE_LINES:
+                    raise InputError(f"{path}: past the limit of {MAX_UNREADABLE_LINES:,} unreadable lines a file")
+            elif isinstance(kind, type) and (outcome == "next_log" or not isinstance(reader, kind)):
+                _spool(reader, number - 1 - lines_before, spool)
+                reader, lines_before = kind(name), number - 1
+                if _feed(reader, line) == "unreadable":
+                    scan.note_unreadable(number)
+    except InputError as error:
+        scan.error = str(error)
+    _spool(reader, number - lines_before, spool)
 
 
 def _recognize(lines: Iterator[bytes], scan: Scan) -> type[LogReader] | None:
     for number, line in enumerate(islice(lines, _LINES_TO_RECOGNIZE), 1):
-        try:
-            keys = _decode_keys(_whole_characters(line))
-            record_type = msgspec.json.decode(keys["type"]) if "type" in keys else None
-        except _REFUSED:
-            if _is_unreadable(_whole_characters(line), None):
-                scan.note_unreadable(number)
-            continue
-        if not _TRACE_KEYS.isdisjoint(map(str.lower, keys)):
+        kind = _kind_of(line)
+        if isinstance(kind, type):
+            return kind
+        if kind == "trace":
             scan.kind, scan.unreadable_lines, scan.first_unreadable_line = "trace", 0, None
-            return None
-        for reader_type in readers():
-            if reader_type.recognizes(record_type, keys):
-                return reader_type
+            break
+        if _is_unreadable(_whole_characters(line), None):
+            scan.note_unreadable(number)
     return None
+
+
+def _kind_of(line: bytes) -> type[LogReader] | Literal["trace"] | None:
+    try:
+        keys = _decode_keys(_whole_characters(line))
+        record_type = msgspec.json.decode(keys["type"]) if "type" in keys else None
+    except _REFUSED:
+        return None
+    if not _TRACE_KEYS.isdisjoint(map(str.lower, keys)):
+        return "trace"
+    return next((reader_type for reader_type in readers() if reader_type.recognizes(record_type, keys)), None)
 
 
 def _whole_characters(line: bytes) -> bytes:
@@ -87,13 +101,15 @@ def _whole_characters(line: bytes) -> bytes:
     return _SURROGATE.sub(rb"\\ufffd", line).decode(errors="replace").encode()
 
 
-def _feed_again(reader: LogReader, line: bytes) -> bool:
-    line = _whole_characters(line)
+def _feed(reader: LogReader, line: bytes) -> Seam | Literal["unreadable"] | None:
     try:
-        reader.feed(line)
+        return reader.feed(line)
     except _REFUSED:
-        return not _is_unreadable(line, reader)
-    return True
+        line = _whole_characters(line)
+    try:
+        return reader.feed(line)
+    except _REFUSED:
+        return "unreadable" if _is_unreadable(line, reader) else None
 
 
 def _is_unreadable(line: bytes, reader: LogReader | None) -> bool:

@@ -6,13 +6,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Container
 from functools import cache
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from idlecost.trace.sighting import Sighting
 
+# People join logs into one file. A line may begin the same agent's next log, or look like none of this agent's.
+Seam = Literal["next_log", "foreign"]
+
 
 class LogReader(ABC):
-    """Reads one log file, line by line, knowing nothing of any other file."""
+    """Reads one log, line by line, knowing nothing of any other."""
 
     provider: ClassVar[str]
     # The agent's own tools. An export hides the name of every other.
@@ -37,7 +40,7 @@ class LogReader(ABC):
         """Whether a line that `feed` refused is of a kind that it should have read, and not just an unknown one."""
 
     @abstractmethod
-    def feed(self, line: bytes) -> None:
+    def feed(self, line: bytes) -> Seam | None:
         """Add what the line shows to `sightings`, or raise msgspec's error for it."""
 
 

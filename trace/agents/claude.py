@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Container
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from idlecost.trace.agents import LogReader
+from idlecost.trace.agents import LogReader, Seam
 from idlecost.trace.conversation import Conversation, extend
 from idlecost.trace.sighting import Count, Sighting, seconds
 
@@ -116,6 +117,8 @@ _decode_usage = msgspec.json.Decoder(_Usage, strict=False).decode
 _AUTOMATIC_TEXT = re.compile(rb'"(?:\s|\\n)*+(?:<task-notification>|This session is being continued)')
 _COMPACTIONS = ("compact_boundary", "microcompact_boundary")
 _EXTRA_ITERATIONS = ("advisor_message", "compaction")
+# How many records back a resumed session's first own record may find its parent. It is usually the line before.
+_PARENT_REACH = 1000
 
 
 class Reader(LogReader):
@@ -136,6 +139,8 @@ class Reader(LogReader):
         self._sidechain_roots: dict[str | None, str] = {}
         self._latest_root: str | None = None
         self._has_parent_links = False
+        self._recent_uuids: deque[str] = deque(maxlen=_PARENT_REACH)
+        self._latest_session_id: str | None = None
 
     @staticmethod
     def default_folders() -> list[Path]:
@@ -155,11 +160,17 @@ class Reader(LogReader):
         nested = kind.type == "progress" and isinstance(kind.data, dict) and "agentId" in kind.data
         return nested or kind.type in ("user", "assistant")
 
-    def feed(self, line: bytes) -> None:
+    def feed(self, line: bytes) -> Seam | None:
         record = _decode_record(line)
+        if record.uuid and record.session_id:
+            is_root = self._has_parent_links and not record.parent_uuid and record.subtype not in _COMPACTIONS
+            if is_root and record.session_id != self._latest_session_id:
+                return "next_log"
+            self._recent_uuids.append(record.uuid)
+            self._latest_session_id = record.session_id
         if record.type == "progress":
             if not record.data or not isinstance(nested := record.data.message, _Record):
-                return
+                return None
             nested.session_id, nested.cwd, nested.is_sidechain = record.session_id, record.cwd, True
             nested.agent_id, nested.timestamp = record.data.agent_id, nested.timestamp or record.timestamp
             if nested.type is None and nested.message and nested.message.usage:
@@ -177,6 +188,9 @@ class Reader(LogReader):
             self._sidechain_root(record)
         elif record.cwd:
             self._conversation(record)
+        elif not record.uuid:
+            return "foreign"
+        return None
 
     def _conversation(self, record: _Record) -> Conversation:
         session_id = record.session_id or (self._main.session_id if self._main else self.fallback_session_id)
@@ -191,7 +205,7 @@ class Reader(LogReader):
             else:
                 conversation = Conversation(session_id)
                 # A resumed session may keep the old id on the lines that it copied.
-                if self._main and (record.parent_uuid or not self._has_parent_links):
+                if self._main and self._follows_earlier_lines(record):
                     conversation.latest = self._main.latest
             self._conversations[session_id, agent] = conversation
         if not agent:
@@ -199,6 +213,9 @@ class Reader(LogReader):
             self._has_parent_links |= record.parent_uuid is not None
         conversation.folder = conversation.folder or record.cwd
         return conversation
+
+    def _follows_earlier_lines(self, record: _Record) -> bool:
+        return record.parent_uuid in self._recent_uuids if record.parent_uuid else not self._has_parent_links
 
     def _sidechain_root(self, record: _Record) -> str:
         """Old versions give subagents no id, so the first record of each chain names it."""

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
-from idlecost.trace.agents import LogReader
+from idlecost.trace.agents import LogReader, Seam
 from idlecost.trace.conversation import Conversation, extend
 from idlecost.trace.sighting import Count, Sighting, seconds
 
@@ -82,7 +82,10 @@ class Reader(LogReader):
     def __init__(self, fallback_session_id: str) -> None:
         super().__init__(fallback_session_id)
         self._conversation = Conversation(fallback_session_id)
-        self._is_named = False
+        # The session's own id, and its ancestors'.
+        self._lineage: set[str | None] = set()
+        self._started_at: float | None = None
+        self._is_opening = True
         self._model: str | None = None
         self._tier: str | None = None
         self._tool_names: dict[str | None, str | None] = {}
@@ -110,12 +113,15 @@ class Reader(LogReader):
         event = kind.payload.get("type") if isinstance(kind.payload, dict) else None
         return kind.type in _STATE_RECORDS or event in ("token_count", "user_message", "thread_settings_applied")
 
-    def feed(self, line: bytes) -> None:
+    def feed(self, line: bytes) -> Seam | None:
         record = _decode_record(line)
         payload, at = record.payload or _Payload(), seconds(record.timestamp)
+        if record.type == "session_meta":
+            return self._session_meta(payload, at)
+        self._is_opening = not self._lineage
         if record.type == "response_item":
             self._response_item(payload, at)
-            return
+            return None
         match payload.type if record.type == "event_msg" else record.type:
             case "token_count" if payload.info:
                 self._token_count(payload.info, at)
@@ -139,16 +145,27 @@ class Reader(LogReader):
                     self._tier = (
                         None if tier is None or tier.lower() in ("default", "standard", "auto") else tier.lower()
                     )
-            case "session_meta" if not self._is_named:
-                self._name_session(payload)
+        return None if record.payload else "foreign"
 
-    def _name_session(self, meta: _Payload) -> None:
+    def _session_meta(self, meta: _Payload, at: float | None) -> Seam | None:
+        """The first names the session. A later one is a replayed ancestor's, a repeat, or another log's first."""
+        if not self._is_opening and (meta.id not in self._lineage or self._starts_over(meta.id, at)):
+            return "next_log"
         subagent = _member(meta.source, "subagent")
         parent = meta.forked_from_id or _member(_member(subagent, "thread_spawn"), "parent_thread_id")
-        conversation, self._is_named = self._conversation, True
-        conversation.session_id, conversation.folder = meta.id or self.fallback_session_id, meta.cwd
-        conversation.parent_session_id = parent if isinstance(parent, str) else None
-        conversation.is_subagent = subagent is not None
+        parent = parent if isinstance(parent, str) else None
+        if not self._lineage:
+            conversation, self._started_at = self._conversation, at
+            conversation.session_id, conversation.folder = meta.id or self.fallback_session_id, meta.cwd
+            conversation.parent_session_id, conversation.is_subagent = parent, subagent is not None
+        self._lineage |= {meta.id, parent}
+        return None
+
+    def _starts_over(self, session_id: str | None, at: float | None) -> bool:
+        """Replays and repeats are dated anew, so only a log's own first record takes the time back."""
+        if not self.sightings or at is None or self._started_at is None:
+            return False
+        return at <= self._started_at if session_id == self._conversation.session_id else at < self._started_at
 
     def _response_item(self, item: _Payload, at: float | None) -> None:
         kind = item.type or ""
