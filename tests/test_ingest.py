@@ -15,7 +15,7 @@ from logs_builders import (
     write_mixed_logs,
 )
 
-from idlecost.trace import InputError, connect, ingest, workers
+from idlecost.trace import InputError, connect, ingest, store, workers
 from idlecost.trace.ingestion import NoLogsError
 
 
@@ -128,6 +128,12 @@ def test_workers_change_no_step(logs, db, clean, monkeypatch, workers_fail):
         monkeypatch.setattr(workers.sys, "executable", shutil.which("false"))
     # This process takes no ticket, so that the workers get them all.
     monkeypatch.setattr(workers, "_tickets", lambda queue: [])
+    assert steps(db=ingest(logs, db).store) == clean
+
+
+@pytest.mark.parametrize("batch", [1, 3, 7])
+def test_batches_change_no_step(logs, db, clean, monkeypatch, batch):
+    monkeypatch.setattr(store, "_STEPS_PER_BATCH", batch)
     assert steps(db=ingest(logs, db).store) == clean
 
 

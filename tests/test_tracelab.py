@@ -3,7 +3,7 @@ import pytest
 from logs_builders import moment, small_trace, steps, write
 
 from idlecost.analytics import collect
-from idlecost.trace import InputError, connect, ingest
+from idlecost.trace import InputError, connect, ingest, store
 
 LATER_RELEASE = """
 CREATE TABLE raw AS SELECT row_number() OVER () AS round_pk, * FROM read_json(getvariable('trace'));
@@ -42,6 +42,12 @@ def test_both_releases_give_the_traces_steps_and_stay_unwritten(database, trace,
     content = db.read_bytes()
     assert steps(db=db) == steps(inputs=trace)
     assert db.read_bytes() == content
+
+
+def test_batches_of_steps_pass_by_a_table_of_the_same_name(database, trace, monkeypatch):
+    whole = steps(inputs=trace)
+    monkeypatch.setattr(store, "_STEPS_PER_BATCH", 2)
+    assert steps(db=database("CREATE TABLE steps AS SELECT 'theirs'")) == whole
 
 
 def test_inferred_types_and_missing_parts_are_read(database):

@@ -10,6 +10,8 @@ from idlecost.trace.errors import InputError
 from idlecost.trace.pipeline import TRACE_SQL
 
 STORE_FORMAT = 1
+# A join that outgrows memory shuffles its rows, and DuckDB takes several times as long to write those.
+_STEPS_PER_BATCH = 500_000
 
 
 def default_store() -> Path:
@@ -44,13 +46,13 @@ def derive(con: DuckDBPyConnection) -> None:
     # `round_pk` holds the order, and keeping the rows in it would make the writes take turns.
     con.execute("SET preserve_insertion_order = false")
     TRACE_SQL.run(con, ["identified_calls", "replays"], into="CREATE TEMP TABLE replays AS")
-    build_steps(con, into="CREATE OR REPLACE TABLE steps AS")
+    build_steps(con, is_temporary=False)
     TRACE_SQL.run(con, ["rounds"], into="CREATE OR REPLACE VIEW rounds AS")
     TRACE_SQL.run(con, ["uncounted"], into="CREATE OR REPLACE TABLE uncounted AS")
     con.execute("DROP TABLE replays")
 
 
-def build_steps(con: DuckDBPyConnection, *, into: str) -> None:
+def build_steps(con: DuckDBPyConnection, *, is_temporary: bool) -> None:
     """Link the rounds among `sightings` to their predecessors. Calls from logs also need `replays`."""
     TRACE_SQL.run(con, ["trace_links"], into="CREATE TEMP TABLE trace_links AS")
     rounds = TRACE_SQL.text("trace_rounds")
@@ -59,5 +61,12 @@ def build_steps(con: DuckDBPyConnection, *, into: str) -> None:
         TRACE_SQL.run(con, calls, into="CREATE TEMP TABLE call_rounds AS")
         rounds += "UNION ALL FROM call_rounds"
     con.execute(f"CREATE TEMP VIEW linked_rounds AS {rounds}")
-    TRACE_SQL.run(con, ["project_names", "steps"], into=into)
-    con.execute("DROP VIEW linked_rounds; DROP TABLE trace_links; DROP TABLE IF EXISTS temp.call_rounds")
+    for name in ("project_names", "cache_states"):
+        TRACE_SQL.run(con, [name], into=f"CREATE TEMP TABLE {name} AS")
+    into = f"CREATE OR REPLACE {'TEMP ' if is_temporary else ''}TABLE steps AS"
+    for first in range(1, value(con, "SELECT coalesce(max(round_pk), 1) FROM cache_states") + 1, _STEPS_PER_BATCH):
+        TRACE_SQL.run(con, ["steps"], {"first_pk": first, "last_pk": first + _STEPS_PER_BATCH - 1}, into=into)
+        into = "INSERT INTO steps"
+    con.execute("DROP VIEW linked_rounds")
+    for name in ("trace_links", "call_rounds", "project_names", "cache_states"):
+        con.execute(f"DROP TABLE IF EXISTS temp.{name}")

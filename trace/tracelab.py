@@ -42,7 +42,7 @@ def ensure_steps(con: DuckDBPyConnection, name: object = "the database") -> None
         "CREATE TEMP VIEW sightings AS"
         " SELECT position AS rowid, 1 AS trace_id, * REPLACE (NULL::UUID AS call_id) FROM incoming"
     )
-    build_steps(con, into="CREATE OR REPLACE TEMP TABLE steps AS")
+    build_steps(con, is_temporary=True)
     con.execute(f"DROP VIEW temp.sightings; CREATE TEMP TABLE idlecost_adapted AS SELECT ({_READ_ONLY_FILE}) AS file")
     drop_staged_rows(con)
 

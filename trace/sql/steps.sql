@@ -1,34 +1,4 @@
 -- A step is a round beside its predecessor. Every analysis reads this relation, and none defines it again.
-WITH written AS (
-    SELECT
-        round_pk,
-        session_id,
-        model,
-        service_tier,
-        requested_at,
-        last_event_at,
-        coalesce(context_tokens, prefix_tokens + newly_append_tokens) AS context_tokens,
-        CASE WHEN role = 'call' AND cache_write_tokens > 0 AND cache_write_1h_tokens IS NOT NULL
-            THEN CASE WHEN 2 * cache_write_1h_tokens > cache_write_tokens THEN 3600 ELSE 300 END END AS written_ttl
-    FROM linked_rounds
-),
-session_ttls AS (
-    SELECT session_id, arg_min(written_ttl, round_pk) AS first_ttl, min(written_ttl) < max(written_ttl) AS is_mixed
-    FROM written
-    GROUP BY session_id
-),
-latest_ttls AS (
-    SELECT round_pk, arg_max(written_ttl, round_pk) OVER (PARTITION BY session_id ORDER BY round_pk) AS latest_ttl
-    FROM written
-    SEMI JOIN (FROM session_ttls WHERE is_mixed) USING (session_id)
-),
-cached AS (
-    -- The lifetime of most of the session's latest write; before its first write, that one's.
-    SELECT written.* EXCLUDE (session_id, written_ttl), coalesce(written_ttl, latest_ttl, first_ttl) AS ttl_seconds
-    FROM written
-    LEFT JOIN session_ttls USING (session_id)
-    LEFT JOIN latest_ttls USING (round_pk)
-)
 SELECT
     this.round_pk,
     this.provider,
@@ -78,7 +48,8 @@ SELECT
     CASE WHEN this.previous_pk IS NULL THEN 0 ELSE greatest(0, this.newly_append_tokens - context_growth_tokens) END
         AS lost_tokens
 FROM linked_rounds AS this
-JOIN cached AS now ON now.round_pk = this.round_pk
-LEFT JOIN cached AS previous ON previous.round_pk = this.previous_pk
+JOIN cache_states AS now ON now.round_pk = this.round_pk
+LEFT JOIN cache_states AS previous ON previous.round_pk = this.previous_pk
 LEFT JOIN project_names
     ON project_names.project_folder = this.project_folder AND project_names."user" IS NOT DISTINCT FROM this."user"
+WHERE this.round_pk BETWEEN $first_pk AND $last_pk
