@@ -6,7 +6,17 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import IDLECOST, PUBLIC_DATASET_ROUNDS, measure, megabytes, print_heading, print_row, scratch_folder
+from measuring import (
+    IDLECOST,
+    PUBLIC_DATASET_ROUNDS,
+    Measure,
+    measure,
+    median,
+    megabytes,
+    print_heading,
+    print_row,
+    scratch_folder,
+)
 from synthetic_logs import REAL_LOGS_ROUNDS, copy_logs, one_session, short_sessions, usual_sessions, write_logs
 
 from idlecost.trace import write_synthetic_trace
@@ -25,10 +35,17 @@ def input_makers(logs: Path | None) -> dict[str, Callable[[Path, int], Path]]:
     }
 
 
+def cold_report(source: Path, home: Path, out: Path) -> Measure:
+    for cache in list(home.rglob("*.duckdb")):
+        cache.unlink()
+    return measure([IDLECOST, "report", "-i", source, "-o", out], home)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Needs 8 GB in the temporary folder.")
     parser.add_argument("--only", action="append", choices=list(input_makers(None)), help="repeatable")
     parser.add_argument("--logs", type=Path, metavar="DIR", help="logs to copy, in place of synthetic ones")
+    parser.add_argument("--repeats", type=int, default=3, help="the median is shown (default: %(default)s)")
     options = parser.parse_args()
     with scratch_folder() as scratch:
         # The first report builds Matplotlib's font cache, which would flatter every ratio.
@@ -43,7 +60,7 @@ def main() -> None:
                 folder = scratch / name
                 folder.mkdir()
                 source = make(folder, times)
-                run = measure([IDLECOST, "report", "-i", source, "-o", scratch / "out"], home)
+                run = median([cold_report(source, home, scratch / "out") for _ in range(options.repeats)])
                 ledger = measure([IDLECOST, "ledger", "-i", source, "--by", "provider", "--format", "json"], home)
                 rounds, seconds[times] = sum(row["rounds"] for row in json.loads(ledger.output)["rows"]), run.seconds
                 growth = f"{run.seconds / seconds[1]:.1f}x the time" if times > 1 else ""
