@@ -20,7 +20,7 @@ from logs_builders import (
     write,
 )
 
-from idlecost.trace import ingest
+from idlecost.trace import InputError, ingest
 
 
 @pytest.fixture
@@ -71,6 +71,16 @@ def test_a_traces_row_in_a_log_is_reported(joined, tmp_path):
     result = ingest(log, tmp_path / "db")
     assert result.rounds == 1
     assert "line 3" in result.problems[0]
+
+
+@pytest.mark.parametrize("log", [[prompt(0), reply(1, "a", usage(0, 100))], opening("c", 0)])
+def test_a_log_after_a_traces_rows_is_refused(joined, tmp_path, log):
+    with pytest.raises(InputError, match="line 3: an agent's log begins here"):
+        ingest(joined([trace_row(), {}], log), tmp_path / "db")
+
+
+def test_a_traces_empty_rows_stay_rounds(joined, tmp_path):
+    assert ingest(joined([trace_row(), {}, trace_row(), {"note": 1}]), tmp_path / "db").rounds == 4
 
 
 @pytest.mark.parametrize("replayed_at", [0, 100, 101])

@@ -18,7 +18,7 @@ from idlecost.trace.store import STORE_FORMAT, default_store
 from idlecost.trace.tracelab import ensure_steps
 
 # Raise it when a reader or the SQL would give other rows for the same files.
-_CACHE_REVISION = 2
+_CACHE_REVISION = 3
 _CACHE_DAYS = 30
 
 

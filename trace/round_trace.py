@@ -15,6 +15,7 @@ from idlecost.trace.database import cause, value
 from idlecost.trace.errors import InputError
 from idlecost.trace.lines import COMPRESSIONS, read_lines
 from idlecost.trace.pipeline import TRACE_SQL
+from idlecost.trace.scan import kind_of
 
 EXPORT_FORMAT = 1
 # Starts the ids of generated sessions, in exports too, so that every result can say what it rests on.
@@ -132,6 +133,19 @@ def _stage_file(con: DuckDBPyConnection, path: Path) -> None:
         raise InputError(_explain(path, cause(error))) from error
     if fault:
         raise InputError(f"{path}: {_place(path, fault[0])}: {fault[1]}")
+    if path.suffix.lower() != ".parquet":
+        _refuse_log_records(con, path)
+
+
+def _refuse_log_records(con: DuckDBPyConnection, path: Path) -> None:
+    """A round may lack every field, so DuckDB takes any record for an empty one."""
+    empty = "provider IS NULL AND model IS NULL AND prefix_tokens = 0 AND newly_append_tokens = 0"
+    first, last = con.execute(f"SELECT min(position), max(position) FROM incoming WHERE {empty}").fetchall()[0]
+    if first is None:
+        return
+    for number, line in islice(_numbered_rows(path), first - 1, last):
+        if isinstance(kind_of(line), type):
+            raise InputError(f"{path}: line {number}: an agent's log begins here; give it and the trace as two files")
 
 
 def _refuse_other_letter_case(path: Path) -> None:

@@ -58,7 +58,7 @@ def _read_logs(path: Path, reader_type: type[LogReader], scan: Scan, spool: IO[b
         for number, line in enumerate(read_lines(path), 1):
             if line.isspace() or not (outcome := _feed(reader, line)):
                 continue
-            if outcome == "unreadable" or (kind := _kind_of(line)) == "trace":
+            if outcome == "unreadable" or (kind := kind_of(line)) == "trace":
                 scan.note_unreadable(number)
                 if scan.unreadable_lines > MAX_UNREADABLE_LINES:
                     raise InputError(f"{path}: past the limit of {MAX_UNREADABLE_LINES:,} unreadable lines a file")
@@ -74,7 +74,7 @@ def _read_logs(path: Path, reader_type: type[LogReader], scan: Scan, spool: IO[b
 
 def _recognize(lines: Iterator[bytes], scan: Scan) -> type[LogReader] | None:
     for number, line in enumerate(islice(lines, _LINES_TO_RECOGNIZE), 1):
-        kind = _kind_of(line)
+        kind = kind_of(line)
         if isinstance(kind, type):
             return kind
         if kind == "trace":
@@ -85,7 +85,7 @@ def _recognize(lines: Iterator[bytes], scan: Scan) -> type[LogReader] | None:
     return None
 
 
-def _kind_of(line: bytes) -> type[LogReader] | Literal["trace"] | None:
+def kind_of(line: bytes) -> type[LogReader] | Literal["trace"] | None:
     try:
         keys = _decode_keys(_whole_characters(line))
         record_type = msgspec.json.decode(keys["type"]) if "type" in keys else None
