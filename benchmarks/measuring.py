@@ -1,5 +1,6 @@
 """Times whole processes, in a home folder of their own."""
 
+import argparse
 import os
 import platform
 import shlex
@@ -51,6 +52,10 @@ def measure(command: Sequence[str | Path], home: Path, logs: Path | None = None)
         if process.returncode:
             sys.exit(f"{shlex.join(map(str, command))} failed:\n{errors.read()}")
         return Measure(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _RSS_UNIT, output.read())
+
+
+def add_repeats_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--repeats", type=int, default=3, help="the median is shown (default: %(default)s)")
 
 
 def median(measures: Sequence[Measure]) -> Measure:

@@ -14,6 +14,7 @@ from measuring import (
     IDLECOST,
     PUBLIC_DATASET_ROUNDS,
     Measure,
+    add_repeats_option,
     measure,
     median,
     megabytes,
@@ -33,7 +34,7 @@ PRICES = {"as_of": "made up", "exact": {}, "family": [{"match": match, **RATES} 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=("trace", "logs"))
-    parser.add_argument("--repeats", type=int, default=3, help="the median is shown (default: %(default)s)")
+    add_repeats_option(parser)
     parser.add_argument("--rounds", type=int, default=PUBLIC_DATASET_ROUNDS, help="of the synthetic trace")
     parser.add_argument("--trace", type=Path, metavar="FILE", help="a round trace, in place of the synthetic one")
     parser.add_argument("--baseline", type=shlex.split, metavar="COMMAND", help="is given TRACE and PRICES")

@@ -10,6 +10,7 @@ from measuring import (
     IDLECOST,
     PUBLIC_DATASET_ROUNDS,
     Measure,
+    add_repeats_option,
     measure,
     median,
     megabytes,
@@ -45,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Needs 8 GB in the temporary folder.")
     parser.add_argument("--only", action="append", choices=list(input_makers(None)), help="repeatable")
     parser.add_argument("--logs", type=Path, metavar="DIR", help="logs to copy, in place of synthetic ones")
-    parser.add_argument("--repeats", type=int, default=3, help="the median is shown (default: %(default)s)")
+    add_repeats_option(parser)
     options = parser.parse_args()
     with scratch_folder() as scratch:
         # The first report builds Matplotlib's font cache, which would flatter every ratio.
